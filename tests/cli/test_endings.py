@@ -11,7 +11,7 @@ from subprocess import PIPE
 
 import pytest
 
-from indicxlit_hf.cli import progress
+from indicxlit_hf import progress
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals, limits and /dev/full")
 COMMAND = [sys.executable, "-m", "indicxlit_hf", "to-native", "-l", "hi"]

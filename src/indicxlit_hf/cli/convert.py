@@ -17,8 +17,8 @@ from ..errors import XlitError
 from ..files.formats import BINARY, DOCUMENTS, MARKED_UP, TABLES, format_of
 from ..files.output import open_output
 from ..files.source import BOM, Source, open_source
+from ..progress import Progress
 from . import options
-from .progress import Progress
 
 if TYPE_CHECKING:
     from ..files.columns import ColumnChoice, Conversion

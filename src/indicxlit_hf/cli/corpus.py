@@ -9,8 +9,8 @@ import typer
 from typer import Argument, Option
 
 from ..errors import XlitError
+from ..progress import Progress
 from . import options
-from .progress import Progress
 
 commands = typer.Typer()
 

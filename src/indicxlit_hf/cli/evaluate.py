@@ -9,8 +9,8 @@ from typer import Argument, Option
 
 from ..errors import XlitError
 from ..languages import Direction
+from ..progress import Progress
 from . import options
-from .progress import Progress
 
 commands = typer.Typer()
 

@@ -8,8 +8,8 @@ import typer
 from typer import Argument, Option
 
 from ..errors import XlitError
+from ..progress import Progress
 from . import options
-from .progress import Progress
 
 if TYPE_CHECKING:
     from ..models.folder import ModelFolder

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from filelock import FileLock
 
-from ..cli.progress import Progress
 from ..errors import XlitError
 from ..files.output import whole_file
 from ..files.pairs import Pair
 from ..languages import Language, find_language
+from ..progress import Progress
 from .examples import word_pairs
 from .hub import repository
 from .pairs import read_pairs, splits_of

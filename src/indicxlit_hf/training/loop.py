@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from accelerate import Accelerator, DistributedType, InitProcessGroupKwargs
 
-from ..cli.progress import Progress
 from ..errors import XlitError
 from ..hub.record import write_provenance
 from ..models.export import export_model
 from ..models.folder import ModelFolder
 from ..models.loading import load_model, load_tokenizer
+from ..progress import Progress
 from .checkpoints import Checkpoints, load_optimizers
 from .journal import Journal, log, trackers
 from .optimizers import learning_rate
