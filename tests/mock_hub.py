@@ -61,6 +61,7 @@ class MockHub(ThreadingHTTPServer):
         self.repos, self.uploads = {}, {}
         self.requests = []  # (method, path)
         self.bytes_served = 0  # of repositories' files
+        self.drops_downloads = False  # hang up instead of sending a file
 
     def repo(self, repo_id, repo_type="model"):
         return self.repos[repo_type, repo_id]
@@ -87,6 +88,9 @@ class _Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         self.query, self.body = parse_qs(url.query), self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.requests.append((self.command, unquote(url.path)))
+        if self.server.drops_downloads and self.command == "GET" and "/resolve/" in url.path:
+            self.close_connection = True
+            return
         try:
             status, body, headers = self.route(url.path)
         except _Refusal as refusal:

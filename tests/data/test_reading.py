@@ -11,6 +11,7 @@ from indicxlit_hf.data.cache import cached_pairs
 from indicxlit_hf.data.examples import word_pairs
 from indicxlit_hf.data.pairs import read_pairs, splits_of
 from indicxlit_hf.files.pairs import Pair
+from indicxlit_hf.models.folder import ModelFolder
 
 
 def make_zip(folder, code, inside="", **splits):
@@ -94,6 +95,9 @@ def test_the_cache_follows_an_edited_file_and_opens_in_datasets(tmp_path):
     (file,) = cache.glob("*.arrow")
     assert Dataset.from_file(str(file))[0]["roman"] == "ghara"
     assert not len(cached_pairs(str(path), "dev", ["hi"], only_if_named=True, cache_dir=str(cache)))
+    path.unlink()
+    with pytest.raises(XlitError, match="no file or folder"):
+        cached_pairs(str(path), "train", ["hi"], cache_dir=str(cache))
 
 
 def test_upstreams_corpus_folder(tmp_path):
@@ -138,6 +142,25 @@ def test_a_wrong_source_gets_one_line(hub, tmp_path):
     for source in ("me/absent", tmp_path / "empty", tmp_path / "hin.zip"):
         with pytest.raises(XlitError, match=r"\A[^\n]+\Z"):
             list(read_pairs(source))
+
+
+def test_a_damaged_zip_gets_one_line(tmp_path):
+    path = make_zip(tmp_path, "hin", train=[("ghar", "घर", "Dakshina")] * 50)
+    content = path.read_bytes()
+    path.write_bytes(content[:44] + b"\xff" * 16 + content[60:])  # the start of the compressed member
+    with pytest.raises(XlitError, match=r"Cannot read .*hin\.zip"):
+        list(read_pairs(path, split="train"))
+
+
+def test_a_lost_connection_gets_one_line(hub, zips, monkeypatch):
+    hub.add(AKSHARANTAR, zips, repo_type="dataset")
+    hub.add("me/model", {"config.json": "{}"})
+    hub.drops_downloads = True
+    monkeypatch.setattr("time.sleep", lambda _: None)  # between the client's retries
+    with pytest.raises(XlitError, match=r"Cannot read .*kok\.zip"):
+        list(read_pairs(AKSHARANTAR, split="train"))
+    with pytest.raises(XlitError, match="fetching it from the Hub failed"):
+        ModelFolder.open("me/model")
 
 
 def test_word_pairs_are_spelt_as_the_model_reads_them():

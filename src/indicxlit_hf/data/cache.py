@@ -18,7 +18,7 @@ from ..files.pairs import Pair
 from ..languages import Language, find_language
 from ..progress import Progress
 from .examples import word_pairs
-from .hub import repository
+from .hub import repository, split_id
 from .pairs import read_pairs, splits_of
 
 SCHEMA = pa.schema([(name, pa.int64() if name == "count" else pa.string()) for name in Pair._fields[:5]])
@@ -107,7 +107,8 @@ def cached_pairs(
 
     folder = Path(cache_dir).expanduser() if cache_dir else cached_assets_path("indicxlit-hf", "pairs")
     folder.mkdir(parents=True, exist_ok=True)
-    local = Path(source).expanduser()
+    if not (local := Path(source).expanduser()).exists():
+        split_id(source)  # a file that is gone must not pass for a Hub that is down
     name = digest(_FORMAT, str(local.resolve()) if local.exists() else source, split, only_if_named, codes, encoding)
     with FileLock(folder / f"{name}.lock"):  # one process of each machine reads; the others wait for it
         older = sorted(folder.glob(f"{name}-*.arrow"))

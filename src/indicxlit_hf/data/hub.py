@@ -1,22 +1,18 @@
 """Data sets on the Hub: their names, files and failures."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from zipfile import BadZipFile
 
 from ..errors import XlitError, require_extra
-
-_HUB_ID = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?::(.+))?")
-_FILE_NAME = re.compile(r"(?i)\.(csv|tsv|txt|jsonl?|parquet|xlsx|zip)$")
+from ..hub.ids import dataset_id
 
 
 def split_id(source: str) -> tuple[str, str | None]:
-    """`owner/name` or `owner/name:subset`. A mistyped file name fails here, without being sent to the Hub."""
-    if not (found := _HUB_ID.fullmatch(source)) or _FILE_NAME.search(source):
+    """The repository and its subset. A mistyped file name fails here, without being sent to the Hub."""
+    if not (found := dataset_id(source)):
         raise XlitError(f"There is no file or folder {source!r}. A Hub data set has the form owner/name.")
-    return found[1], found[2]
+    return found
 
 
 def repository_files(source: str) -> list[str]:
@@ -35,15 +31,13 @@ def repository(source: str) -> Any:
 
 @contextmanager
 def hub_errors(source: object) -> Iterator[None]:
-    """Turn what `datasets` raises on missing or malformed data into one line."""
+    """Turn what `datasets` raises on missing or malformed data, or on a lost connection, into one line."""
     require_extra("train")
-    from datasets.exceptions import DatasetsError
-
     try:
         yield
     except XlitError:
         raise
-    except (OSError, ValueError, TypeError, BadZipFile, DatasetsError) as error:
+    except Exception as error:  # those of the HTTP library, zlib and Arrow have no narrower base in common
         raise XlitError(f"Cannot read {source}: {_cause(error)}") from error
 
 

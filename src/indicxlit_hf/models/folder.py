@@ -145,6 +145,6 @@ def _download(repo_id: str, hub_arguments: dict[str, Any]) -> Path:
 
     try:
         return Path(snapshot_download(repo_id, allow_patterns=list(MODEL_FILES), **hub_arguments))
-    except (OSError, ValueError) as error:
+    except Exception as error:  # the Hub's client lets its HTTP library's errors through
         cause = str(error).strip().partition("\n")[0]
         raise XlitError(f"{repo_id!r} is no folder, and fetching it from the Hub failed: {cause}") from error
