@@ -131,6 +131,15 @@ def test_a_fine_tuned_model_has_its_own_card(tuned, report, tmp_path, monkeypatc
     assert "acme" not in str(card) + (tuned / "card.json").read_text()
 
 
+def test_a_subset_of_a_hub_data_set_is_credited_and_a_vanished_file_is_not(tuned):
+    write_provenance(tuned, "trained", data=["me/pairs:hindi"])
+    provenance = Record.read(ModelFolder.open(tuned)).provenance
+    assert (provenance.datasets, provenance.local_data) == (["me/pairs"], False)
+    assert "datasets/me/pairs)" in provenance.credit[0]
+    write_provenance(tuned, "trained", data=["clients/acme.csv"])
+    assert "acme" not in (tuned / "card.json").read_text()
+
+
 def test_a_base_from_the_hub_is_named(hub, recurrent, tuned):
     hub.add("me/base-model", recurrent / "words")
     write_provenance(tuned, "fine-tuned", base=ModelFolder.open("me/base-model"))

@@ -17,9 +17,9 @@ from typing import Any, Literal
 from ..errors import XlitError
 from ..models.folder import RANKING, RECORD, ModelFolder, damaged, model_dir, read_json
 from .credits import RANKING_CREDITS, SHARE_ALIKE, credit_key, is_share_alike
+from .ids import dataset_id
 
 _FORMAT = 1
-_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 # Only these settings of a report are kept: the others may name the user's files.
 _PUBLIC_SETTINGS = ("split", "to", "rank", "fast", "beam", "k", "references", "unit", "limit", "device", "version")
 
@@ -132,7 +132,6 @@ def write_provenance(
     base: ModelFolder | None = None,
     settings: Mapping[str, Any] | None = None,
     credit: Iterable[str] = (),
-    license: str | None = None,
 ) -> None:
     """Record how the model that was just written to `folder` came about.
 
@@ -143,7 +142,7 @@ def write_provenance(
         credit: For public data that was read from local files: keys of `CREDITS`, or Markdown.
     """
     sources = [os.fspath(source) for source in data]
-    datasets = [source for source in sources if _HUB_ID.fullmatch(source) and not Path(source).exists()]
+    datasets = [found[0] for source in sources if (found := dataset_id(source)) and not Path(source).exists()]
     parent = Record.read(base).provenance if base else Provenance()
     own = [credit_key(name) or f"[{name}](https://huggingface.co/datasets/{name})." for name in datasets]
     credits = list(dict.fromkeys([*own, *credit, *parent.credit]))
@@ -153,7 +152,7 @@ def write_provenance(
         datasets=datasets,
         local_data=len(sources) > len(datasets),
         credit=credits,
-        license=license or parent.license or (SHARE_ALIKE if is_share_alike(credits) else None),
+        license=parent.license or (SHARE_ALIKE if is_share_alike(credits) else None),
         settings={key: _without_folders(value) for key, value in (settings or {}).items()},
     )
     Record(ModelFolder.open(Path(folder)), provenance, []).save()
