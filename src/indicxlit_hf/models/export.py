@@ -55,8 +55,10 @@ def export_model(
 def _weights(model: Any, storage: torch.dtype) -> dict[str, torch.Tensor]:
     """Each tensor once: a tied one goes under its first name, from which loading ties the rest."""
     weights, seen = {}, set()
+    # Transformers 4 shares an untied MBart's embeddings too, and 5 would not fill in the missing names.
+    is_tied = getattr(model.config, "tie_word_embeddings", True)
     for name, tensor in model.state_dict().items():
-        if (place := (tensor.data_ptr(), tensor.shape)) not in seen:
+        if (place := (tensor.data_ptr(), tensor.shape)) not in seen or not is_tied:
             seen.add(place)
             kind = storage if tensor.is_floating_point() else tensor.dtype
             weights[name] = tensor.to("cpu", kind, copy=True).contiguous()
