@@ -5,6 +5,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from indicxlit_hf import XlitError
+from indicxlit_hf.models.compatibility import enable_checkpointing
 from indicxlit_hf.models.recurrent import (
     RecurrentConfig,
     RecurrentForCausalLM,
@@ -123,7 +124,7 @@ def test_checkpointing_recomputes_the_layers_and_gives_the_same_gradients():
         model = language_model().train()
         model.layers[0].register_forward_pre_hook(lambda *_, on=checkpointing: calls.append(on))
         if checkpointing:
-            model.activation_checkpointing_enable()
+            enable_checkpointing(model)
         model(SOURCES, labels=SOURCES).loss.backward()
         gradients.append([weight.grad for weight in model.parameters()])
     assert calls == [False, True, True]

@@ -58,6 +58,19 @@ def test_the_translator_leaves_its_curves(translator):
     assert (translator / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize(("recipe", "changes"), [("translation", {}), ("hindi-lm-small", {"sequence_length": 8})])
+def test_a_run_does_not_resume_on_other_text(run, tmp_path, recipe, changes):
+    def write(word):
+        (tmp_path / "a.txt").write_text("".join(f"Go {at}.\t{word}।\n" for at in range(30)), encoding="utf-8")
+
+    settings = changes | {"data": tmp_path / "a.txt", "held_out": 3, "batch_size": 2, "config": {"hidden_size": 8}}
+    write("जाओ")
+    run(recipe, tmp_path / "run", max_steps=1, **settings)
+    write("चलो")
+    with pytest.raises(XlitError, match="has changed since"):
+        run(recipe, tmp_path / "run", max_steps=2, **settings)
+
+
 def test_the_full_recipe_has_its_schedule():
     (settings,) = Recipe.open("hindi-lm").runs()
     rates = [learning_rate(settings, step, settings.max_steps) for step in (1000, 2000, settings.max_steps)]

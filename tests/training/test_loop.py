@@ -15,7 +15,7 @@ import pytest
 import torch
 from accelerate import Accelerator
 from safetensors.torch import load_file
-from toy_training import SHAPE, as_flags, toy_changes, toy_settings
+from toy_training import SHAPE, as_flags, toy_changes, toy_settings, write_toy_pairs
 
 from indicxlit_hf import Transliterator, XlitError
 from indicxlit_hf.data.cache import PairStore
@@ -214,10 +214,19 @@ def test_a_folder_is_never_overwritten_by_another_run(learnt, tmp_path, caplog):
         train(replace(settings, seed=1))
     with pytest.raises(XlitError, match="holds a model, but no run"):
         train(replace(settings, output_dir=str(learnt / "checkpoints" / "step-120")))
-    with (tmp_path / "toy.csv").open("a", encoding="utf-8") as file:
-        file.write("\nkk,कक,hi")
-    with pytest.raises(XlitError, match="has changed since"):
-        train(replace(settings, max_steps=4))
+
+
+@pytest.mark.parametrize("name", ["toy.csv", "dev.csv"])
+def test_a_run_resumes_on_a_rewritten_file_but_not_on_changed_pairs(tmp_path, name):
+    settings = toy_settings(tmp_path, max_steps=1, dev_data=str(write_toy_pairs(tmp_path / "dev.csv", 9)))
+    train(settings)
+    header, *rows = (tmp_path / name).read_text(encoding="utf-8").splitlines()
+    for changed in ([*rows, "kk,कक,hi"], rows[::-1], [row.replace("s", "z") for row in rows]):
+        (tmp_path / name).write_text("\n".join([header, *changed]), encoding="utf-8")
+        with pytest.raises(XlitError, match="has changed since"):
+            train(replace(settings, max_steps=2))
+    (tmp_path / name).write_text("\n".join([header, *rows, ""]), encoding="utf-8")
+    assert list(history(train(replace(settings, max_steps=2)), "dev/loss")) == [1, 2]
 
 
 @pytest.mark.parametrize(
@@ -227,6 +236,7 @@ def test_a_folder_is_never_overwritten_by_another_run(learnt, tmp_path, caplog):
         ({"languages": "klingon"}, "Unknown language"),
         ({"config": {"d_modle": 8}}, "no field 'd_modle'"),
         ({"config": {"d_model": 30}}, "makes no encoder-decoder"),
+        ({"recipe": "baseline", "config": {"hidden_size": 8}, "gradient_checkpointing": []}, "cannot be trained with"),
         ({"early_exit_layer": 2}, "more decoder layers"),
         ({"model": "bundled"}, "d_model of a trained model cannot change"),
         ({"report_to": "nowhere"}, "tracker 'nowhere'"),

@@ -70,10 +70,22 @@ class PairStore:
     def letters(self) -> set[str]:
         return set().union(*(joined(block[side]) for block in self.blocks for side in ("roman", "native")))
 
+    def checksum(self) -> str:
+        """Changes with any value, and with the order of the rows."""
+        total = hashlib.sha256()
+        for block in self.blocks:
+            columns = [column.cast(pa.string()) for column in block.columns]
+            rows = pc.binary_join_element_wise(*columns, "\t", null_handling="replace")
+            total.update(_end_to_end(rows).as_buffer())
+        return total.hexdigest()
+
 
 def joined(words: pa.Array) -> str:
-    whole = pa.ListArray.from_arrays([0, len(words)], words.cast(pa.string()))
-    return pc.binary_join(whole, "")[0].as_py()
+    return _end_to_end(words).as_py()
+
+
+def _end_to_end(words: pa.Array) -> pa.StringScalar:
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(words)], words.cast(pa.string())), "")[0]
 
 
 def write_pairs(path: Path, pairs: Iterable[Pair]) -> None:

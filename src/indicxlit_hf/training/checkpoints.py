@@ -28,6 +28,8 @@ class State:
     best: float | None = None
     best_step: int = 0
     history: list[dict[str, float]] = field(default_factory=list)
+    data: str = ""
+    """The task's `fingerprint`."""
     task: dict[str, Any] = field(default_factory=dict)
 
     @property

@@ -11,6 +11,7 @@ from accelerate import Accelerator, DistributedType, InitProcessGroupKwargs
 
 from ..errors import XlitError
 from ..hub.record import write_provenance
+from ..models.compatibility import enable_checkpointing
 from ..models.export import export_model
 from ..models.folder import ModelFolder
 from ..models.loading import load_model, load_tokenizer
@@ -45,10 +46,12 @@ def train(settings: Settings) -> Path:
         torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape
     accelerator.wait_for_everyone()  # all have read the state before any writes it
     task = task_class(settings.task)(settings, accelerator)
+    if state.step and state.data and state.data != task.fingerprint():
+        raise XlitError(f"The data has changed since the run in {checkpoints.run} began. Choose another --output_dir.")
     if accelerator.is_main_process and state.step == 0:
         torch.manual_seed(settings.seed)
         model, tokenizer = task.create()
-        state.task = task.state_dict()
+        state.data, state.task = task.fingerprint(), task.state_dict()
         checkpoints.save(state, model, tokenizer, [])
     accelerator.wait_for_everyone()
     try:
@@ -74,7 +77,7 @@ class _Run:
         for tensor in (*model.parameters(), *model.buffers()) if model.device.type == "cpu" else ():
             tensor.data = tensor.data.clone()  # lets go of the checkpoint's file
         if self.settings.gradient_checkpointing:
-            getattr(model, "activation_checkpointing_enable", model.gradient_checkpointing_enable)()
+            enable_checkpointing(model)
         task.start(model, load_tokenizer(folder))
         task.load_state_dict(self.state.task)
         self.stepper = Stepper(task)

@@ -96,6 +96,10 @@ class Task(ABC):
                 totals += self.totals({name: value.to(totals.device) for name, value in batch.items()})
         return token_figures(self.accelerator.reduce(totals))
 
+    def fingerprint(self) -> str:
+        """Changes with the data. A run does not resume on other data."""
+        return ""
+
     def state_dict(self) -> dict[str, Any]:
         """Where a stream stands, as JSON. It is the main process's, and every process gets it back."""
         return {}

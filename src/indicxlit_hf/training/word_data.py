@@ -30,7 +30,6 @@ class WordData:
         if (missing := sorted(set(self._wanted) - set(self.codes))) or not self.codes:
             where = f" in {', '.join(missing)}" if missing else ""
             raise XlitError(f"{settings.data} has no word pairs to train on{where}.")
-        self.fingerprint = digest(len(self.train), sum(block.nbytes for block in self.train.blocks))
         self._set_aside = pa.array([], pa.string())
         dev = self._read(settings.dev_data, "dev") if settings.dev_data else self._read(settings.data, "dev", True)
         self.dev = dev.where("lang", pa.array(self.codes))
@@ -38,6 +37,7 @@ class WordData:
             if settings.dev_data:
                 raise XlitError(f"{settings.dev_data} has no word pairs in {', '.join(self.codes)}.")
             self.dev = self._split_off()
+        self.fingerprint = digest(self.train.checksum(), self.dev.checksum())
         log.info("%s training pairs and %s for validation, in %s.", f"{len(self.train):,}", f"{len(self.dev):,}",
                  ", ".join(self.codes))  # fmt: skip
 

@@ -12,6 +12,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForCausalLM, GenerationConfig
 
+from ...data.cache import digest
 from ...data.prose import Prose, Window
 from ...errors import XlitError
 from ...hub.record import add_results
@@ -78,6 +79,10 @@ class LanguageModelTask(Task):
             do_sample=True, temperature=0.8, top_k=50, top_p=0.9, max_new_tokens=60, **ids
         )
         return model, tokenizer
+
+    def fingerprint(self) -> str:
+        """Of the first window, which gives the tokenizer and the validation text."""
+        return digest([digest(text) for texts in self._first.documents.values() for text in texts])
 
     def state_dict(self) -> dict[str, Any]:
         return dict(self._place)

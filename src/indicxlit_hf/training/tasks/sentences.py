@@ -11,6 +11,7 @@ import numpy as np
 from sacrebleu.metrics import CHRF
 from transformers import GenerationConfig
 
+from ...data.cache import digest
 from ...data.pairs import read_pairs
 from ...data.prose import split_of
 from ...errors import XlitError
@@ -90,6 +91,9 @@ class SentencesTask(Task):
         dev = self._splits["dev"]
         outputs = TextGenerator(self.model, self.tokenizer).generate(list(dev))
         return super().evaluate() | score_translations(outputs, dev)
+
+    def fingerprint(self) -> str:
+        return digest(*map(_sides, self._splits.values()))
 
     def sources(self) -> list[str]:
         return [self.settings.data]

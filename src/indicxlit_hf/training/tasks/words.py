@@ -168,12 +168,8 @@ class WordTask(Task):
         accuracy = self.validation.accuracy(self.model, self.tokenizer, self._tags, self.language, self.accelerator)
         return super().evaluate() | accuracy
 
-    def state_dict(self) -> dict[str, Any]:
-        return {"data": self.data.fingerprint}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        if state["data"] != self.data.fingerprint:
-            raise XlitError(f"{self.settings.data} has changed since this run began. Choose another --output_dir.")
+    def fingerprint(self) -> str:
+        return self.data.fingerprint
 
     def sources(self) -> list[str]:
         return [self.settings.data] + ([self.settings.words] if self.base and self.settings.words else [])
