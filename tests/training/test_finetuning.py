@@ -20,7 +20,7 @@ from indicxlit_hf.models.export import export_model
 from indicxlit_hf.models.fairseq import load_fairseq
 from indicxlit_hf.models.folder import ASSETS, ModelFolder
 from indicxlit_hf.models.tokenizer import CharacterTokenizer
-from indicxlit_hf.training.finetuning import finetune
+from indicxlit_hf.training.finetuning import finetune, trainer
 from indicxlit_hf.training.finetuning.command import parse_flags
 from indicxlit_hf.training.finetuning.lessons import read_lessons, split_by_word
 from indicxlit_hf.training.finetuning.trainer import training_arguments
@@ -130,6 +130,8 @@ def test_a_run_resumes_and_replaces_nothing_unasked(tiny, hindi, tmp_path):
     with pytest.raises(XlitError, match="--overwrite"):
         run("halves", max_steps=4)
     torch.testing.assert_close(run("halves", max_steps=4, resume_from_checkpoint="last"), whole)
+    with pytest.raises(XlitError, match="--overwrite"):
+        run("whole", max_steps=4, resume_from_checkpoint=str(tmp_path / "halves/checkpoint-2"))
     (tmp_path / "halves/notes.txt").touch()
     run("halves", max_steps=1, overwrite=True)
     assert checkpoints(tmp_path / "halves") == [1]
@@ -172,6 +174,18 @@ def test_flags_have_the_documented_defaults_and_follow_each_other():
     assert not arguments("--save_strategy", "no").load_best_model_at_end
     with pytest.raises(XlitError, match=r"push_to_hub\.py"):
         arguments("--push_to_hub")
+
+
+def test_the_launchers_cpu_flag_holds_on_a_machine_with_a_gpu(monkeypatch):
+    monkeypatch.setattr(torch.accelerator, "is_available", lambda: True)
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda: torch.device("cuda"))
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: True)
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    monkeypatch.setattr(trainer, "Seq2SeqTrainingArguments", dict)
+    for flag, expected in (("True", (True, False)), ("False", (False, True))):
+        monkeypatch.setenv("ACCELERATE_USE_CPU", flag)
+        arguments = training_arguments()
+        assert (arguments["use_cpu"], arguments["bf16"]) == expected
 
 
 @given(st.sets(st.tuples(st.sampled_from("abcdefghijkl"), st.sampled_from("कखगघचछजझटठडढ")), min_size=2, max_size=14))
@@ -223,10 +237,13 @@ def test_unusable_pairs_are_refused(tmp_path, pairs, options, message):
         lessons(write(tmp_path / "pairs.csv", pairs), **options)
 
 
+@pytest.mark.filterwarnings("ignore:`gradient_checkpointing` is deprecated")  # its only name in Transformers 5.17
 @pytest.mark.skipif(not (ASSETS / "katakana").is_dir(), reason="this copy has no katakana model")
 def test_a_language_with_a_model_of_its_own_is_sent_there_and_fine_tuned(tmp_path):
     pairs = write(tmp_path / "pairs.csv", {"anna": "アンナ", "tom": "トム", "maria": "マリア"})
     with pytest.raises(XlitError, match=r"Add --model .*katakana"):
         lessons(pairs, ["ja"])
+    with pytest.raises(XlitError, match="cannot be trained with --gradient_checkpointing"):
+        finetune(pairs, tmp_path / "tuned", lang="ja", model=ASSETS / "katakana", gradient_checkpointing=True)
     outcome = finetune(pairs, tmp_path / "tuned", lang="ja", model=ASSETS / "katakana", max_steps=1)
     assert Transliterator.from_pretrained(outcome.folder).to_native("maria", "ja") == "マリア"

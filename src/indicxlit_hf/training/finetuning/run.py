@@ -20,6 +20,7 @@ from ...files.source import StrPath
 from ...hub.credits import credit_key
 from ...hub.record import add_results, write_provenance
 from ...languages import Direction, tag
+from ...models.compatibility import enable_checkpointing
 from ...models.export import export_model
 from ...models.extending import extend, unknown_letters
 from ...models.folder import RANKING, ModelFolder
@@ -90,7 +91,8 @@ def finetune(
     if base.path.is_relative_to(target.resolve()):
         raise XlitError(f"{target} holds the model to start from. Choose another --output_dir.")
     if arguments.should_save:
-        check_output(target, overwrite or checkpoint is not None, folder=True)
+        resumes_in_place = checkpoint is not None and Path(checkpoint).resolve().parent == target.resolve()
+        check_output(target, overwrite or resumes_in_place, folder=True)
     codes = [lang] if isinstance(lang, str) else list(lang or ())
     lessons = read_lessons(
         base, pairs, validation, lang=codes, relative=relative, encoding=encoding, seed=arguments.seed
@@ -100,6 +102,8 @@ def finetune(
 
     set_seed(arguments.seed)
     network, tokenizer = load_model(base, AutoModelForSeq2SeqLM), load_tokenizer(base)
+    if arguments.gradient_checkpointing:
+        enable_checkpointing(network)  # the Trainer would too, but refuses only after the old checkpoints are gone
     letters = unknown_letters(tokenizer, (pair.roman + pair.native for pair in lessons.train + lessons.validation))
     if new_tokens := [*(tag(language.code) for language in lessons.relatives), *letters]:
         log.info("New tokens: %s", " ".join(new_tokens))

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import torch
+from accelerate.utils import parse_flag_from_env
 from datasets import Dataset
 from torch.nn.functional import cross_entropy
 from transformers import EarlyStoppingCallback, Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
@@ -66,7 +67,8 @@ def training_arguments(**given: Any) -> Seq2SeqTrainingArguments:
     values.setdefault("disable_tqdm", not sys.stderr.isatty())
 
     accelerator = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
-    on_cpu = values.setdefault("use_cpu", accelerator is None)
+    # `accelerate launch --cpu` says so only in the environment.
+    on_cpu = values.setdefault("use_cpu", accelerator is None or parse_flag_from_env("ACCELERATE_USE_CPU"))
     device = torch.device("cpu") if on_cpu or accelerator is None else accelerator
     chosen = values.get("fp16") or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no"
     values.setdefault("bf16", not chosen and precision("auto", device) == torch.bfloat16)
