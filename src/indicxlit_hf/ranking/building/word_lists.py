@@ -7,6 +7,11 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
 from ...errors import XlitError
 from ...files.pairs import language_code
 from ...files.source import BOM, open_source
@@ -30,6 +35,26 @@ def read_word_lists(path: Path, codes: Collection[str], encoding: str = "utf-8")
         raise XlitError(f"{path} holds no file named like hi{_UPSTREAM_SUFFIX}.")
     by_code = {str(language_code(file.name.removesuffix(_UPSTREAM_SUFFIX))): file for file in files}
     return {code: _read_probabilities(file, encoding) for code, file in by_code.items() if not codes or code in codes}
+
+
+def read_words(path: str, code: str) -> tuple[pa.Array, np.ndarray]:
+    """One language's words, in lower case, and their zipfs, without those marked `held`.
+
+    Training asks for each language in turn, in every process. So this takes only Parquet, and never goes row by row.
+    """
+    file = Path(path).expanduser()
+    try:
+        names = pc.unique(pq.read_table(file, columns=["lang"])["lang"].cast(pa.string())).to_pylist()
+        own = pa.array([name for name in names if language_code(name) == code], pa.string())
+        table = pq.read_table(file, filters=pc.field("lang").isin(own))
+        if "held" in table.column_names:
+            table = table.filter(~pc.field("held") | pc.field("held").is_null())
+        table = table.select(["word", "zipf"]).drop_null()
+        words = pc.utf8_lower(table["word"].cast(pa.string()))
+        return words.combine_chunks(), table["zipf"].cast(pa.float64()).to_numpy()
+    except (pa.ArrowException, OSError, KeyError) as error:
+        cause = str(error).partition("\n")[0]
+        raise XlitError(f"{path} is no Parquet file with the columns lang, word and zipf: {cause}") from error
 
 
 def _read_probabilities(path: Path, encoding: str) -> dict[str, float]:
