@@ -14,10 +14,11 @@ from toy_training import SHAPE, toy_settings
 from transformers import AutoTokenizer
 
 from indicxlit_hf import model_dir
+from indicxlit_hf.models.tokenizer import IGNORED
 from indicxlit_hf.training import packed_network
 from indicxlit_hf.training.embeddings import SharedLetters
 from indicxlit_hf.training.encoding import Encoded, WordEncoder
-from indicxlit_hf.training.losses import IGNORED, token_totals
+from indicxlit_hf.training.losses import token_totals
 from indicxlit_hf.training.optimizers import Muon
 from indicxlit_hf.training.packed_network import PackedNetwork
 from indicxlit_hf.training.packing import ROW, pack

@@ -132,6 +132,7 @@ def write_provenance(
     base: ModelFolder | None = None,
     settings: Mapping[str, Any] | None = None,
     credit: Iterable[str] = (),
+    results: Iterable[Result] = (),
 ) -> None:
     """Record how the model that was just written to `folder` came about.
 
@@ -140,6 +141,7 @@ def write_provenance(
         base: The model that training started from. Its credit and licence carry over.
         settings: Shown on the card.
         credit: For public data that was read from local files: keys of `CREDITS`, or Markdown.
+        results: What training measured on this very model.
     """
     sources = [os.fspath(source) for source in data]
     datasets = [found[0] for source in sources if (found := dataset_id(source)) and not Path(source).exists()]
@@ -155,7 +157,8 @@ def write_provenance(
         license=parent.license or (SHARE_ALIKE if is_share_alike(credits) else None),
         settings={key: _without_folders(value) for key, value in (settings or {}).items()},
     )
-    Record(ModelFolder.open(Path(folder)), provenance, []).save()
+    measured = [replace(result, languages=_figures(result.languages)) for result in results]
+    Record(ModelFolder.open(Path(folder)), provenance, measured).save()
 
 
 def add_results(folder: str | os.PathLike[str], report: Mapping[str, Any]) -> None:

@@ -13,6 +13,8 @@ from ..languages import find_language, new_language, served_by, serving_tag, tag
 
 SPECIAL_TOKENS = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
 POSITIONS = 64
+IGNORED = -100
+"""The label of a position that counts for nothing, such as padding."""
 STOCK_CLASS = "PreTrainedTokenizerFast"
 
 

@@ -164,8 +164,15 @@ class _Run:
         export_model(task.model, task.tokenizer, folder, ranking_from=task.base.path if task.base else None)
         shown = ("recipe", "batch_size", "optimizer", "learning_rate")
         facts = {name: getattr(settings, name) for name in shown} | {"steps": self.state.step}
-        write_provenance(folder, "trained", data=task.sources(), base=task.base, settings=facts, credit=task.credit())
-        task.describe(folder, figures)
+        write_provenance(
+            folder,
+            "trained",
+            data=task.sources(),
+            base=task.base,
+            settings=facts,
+            credit=task.credit(),
+            results=task.results(figures),
+        )
 
     def _save(self) -> None:
         state = self.state

@@ -1,12 +1,14 @@
 """The losses of training and fine-tuning."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import torch
+from accelerate.utils import extract_model_from_parallel
 from torch.nn import functional
 
-IGNORED = -100
-"""The label of padding."""
+from ..models.tokenizer import IGNORED
+
 _EXIT_ON_LABELS, _EXIT_ON_DECODER = 0.15, 0.25
 _MASKED_BELOW = -1000.0
 
@@ -36,7 +38,15 @@ def token_totals(
     return torch.stack([loss, entropy.detach(), right.sum().float(), counted.sum().float()])
 
 
-def early_exit_logits(model: Any, outputs: Any, layer: int) -> torch.Tensor:
-    """What an MBart would give with only `layer` decoder layers, from outputs made with `output_hidden_states`."""
-    hidden = model.get_decoder().layer_norm(outputs.decoder_hidden_states[layer])
-    return model.lm_head(hidden) + model.final_logits_bias
+def score_batch(
+    model: Any, batch: Mapping[str, torch.Tensor], smoothing: float, exit_layer: int | None = None
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """A padded batch's `token_totals`, and its logits. An MBart in training also exits after `exit_layer` layers."""
+    exits = bool(exit_layer) and model.training
+    inputs = {name: value for name, value in batch.items() if name != "labels"}
+    outputs, exit_logits = model(**inputs, use_cache=False, output_hidden_states=exits), None
+    if exits:
+        mbart = extract_model_from_parallel(model)
+        hidden = mbart.get_decoder().layer_norm(outputs.decoder_hidden_states[exit_layer])
+        exit_logits = mbart.lm_head(hidden) + mbart.final_logits_bias
+    return token_totals(outputs.logits, batch["labels"], exit_logits, smoothing), outputs.logits

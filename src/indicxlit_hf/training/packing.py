@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..jit import kernel
+from ..models.tokenizer import IGNORED
 from .encoding import Encoded
-from .losses import IGNORED
 
 ROW = 64
 PLANES = 7

@@ -6,17 +6,18 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, ClassVar
 
 import torch
 from transformers import AutoModelForSeq2SeqLM
 
 from ..errors import XlitError
+from ..hub.record import Result
 from ..models.folder import ModelFolder
 from ..models.loading import load_model, load_tokenizer
+from ..models.tokenizer import IGNORED
 from . import settings as common
-from .losses import IGNORED, token_totals
+from .losses import score_batch
 
 Batch = dict[str, torch.Tensor]
 
@@ -78,9 +79,7 @@ class Task(ABC):
 
     def totals(self, batch: Batch) -> torch.Tensor:
         """The `token_totals` of a batch."""
-        inputs = {name: value for name, value in batch.items() if name != "labels"}
-        logits = self.model(**inputs, use_cache=False).logits
-        return token_totals(logits, batch["labels"], smoothing=self.settings.label_smoothing)
+        return score_batch(self.model, batch, self.settings.label_smoothing)[0]
 
     def before_update(self) -> None:  # noqa: B027
         """Called when the step's gradients are complete."""
@@ -115,8 +114,9 @@ class Task(ABC):
         """Whom the card thanks for public data: keys of `hub.credits.CREDITS`, or Markdown."""
         return self.settings.credit
 
-    def describe(self, folder: Path, figures: dict[str, float]) -> None:  # noqa: B027
-        """Called in the main process with each new best model, once it is written, and its validation figures."""
+    def results(self, figures: dict[str, float]) -> list[Result]:
+        """What the model card shows of the best model's validation figures."""
+        return []
 
     def share(self, examples: Any) -> list[Any]:
         """This process's slices of a step's list or array of examples. Together the processes get each once."""

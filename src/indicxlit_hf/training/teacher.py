@@ -1,6 +1,7 @@
 """What a trained model adds to the data of its next run: back-transliterated word lists, and doubts about pairs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,18 +9,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 import torch
 
 from ..data.cache import PairStore, digest, version, write_pairs
 from ..data.examples import word_pairs
 from ..data.mixture import Part
-from ..errors import XlitError
 from ..files.output import whole_file
 from ..files.pairs import Pair
 from ..languages import ENGLISH, LATIN, Direction, Language, Script, find_language
 from ..models.folder import ModelFolder
 from ..models.loading import load_tokenizer
+from ..ranking.building.word_lists import read_words
 from ..search.decoder import Decoder
 from .encoding import WordEncoder
 from .journal import log
@@ -34,8 +34,15 @@ _LEAST_CHANCE = 4.0
 class Teacher:
     """Its work is kept in the run's folder, language by language, and shared out among the processes."""
 
-    def __init__(self, base: ModelFolder, settings: Any, accelerator: Any, precision: torch.dtype, data: str) -> None:
-        self._base, self._settings, self._accelerator, self._precision = base, settings, accelerator, precision
+    def __init__(
+        self,
+        base: ModelFolder,
+        settings: Any,
+        accelerator: Any,
+        autocast: Callable[[], AbstractContextManager[Any]],
+        data: str,
+    ) -> None:
+        self._base, self._settings, self._accelerator, self._autocast = base, settings, accelerator, autocast
         words = settings.words and version(settings.words)
         name = digest(base.fingerprint(), data, words, settings.words_limit, settings.scarce_languages,
                       settings.borrowed_tags, settings.noisy_sources, settings.seed)  # fmt: skip
@@ -135,19 +142,3 @@ class Teacher:
                     break
         written[live] = 0
         return alphabet.spell(written)
-
-    def _autocast(self) -> Any:
-        return torch.autocast(self._accelerator.device.type, torch.bfloat16, self._precision != torch.float32)
-
-
-def read_words(path: str, code: str) -> tuple[pa.Array, np.ndarray]:
-    """A language's words and their Zipf frequencies, without those marked `held`."""
-    try:
-        table = pq.read_table(Path(path).expanduser(), filters=pc.field("lang") == code)
-        if "held" in table.column_names:
-            table = table.filter(~pc.field("held") | pc.field("held").is_null())
-        table = table.select(["word", "zipf"]).drop_null()
-        return table["word"].cast(pa.string()).combine_chunks(), table["zipf"].cast(pa.float64()).to_numpy()
-    except (pa.ArrowException, OSError, KeyError) as error:
-        cause = str(error).partition("\n")[0]
-        raise XlitError(f"{path} is no Parquet file with the columns lang, word and zipf: {cause}") from error

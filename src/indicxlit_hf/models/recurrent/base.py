@@ -10,10 +10,9 @@ from transformers import PretrainedConfig, PreTrainedModel
 
 from ...errors import XlitError
 from ..compatibility import CACHE
+from ..tokenizer import IGNORED
 
 _PASSED = (CACHE, "use_cache", "encoder_outputs", "output_attentions")
-IGNORED = -100
-"""The label of a position that counts for nothing."""
 
 
 @dataclass

@@ -9,7 +9,8 @@ from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
 
 from ...errors import XlitError
 from ..compatibility import CACHE
-from .base import IGNORED, RecurrentBaseConfig, RecurrentCache, RecurrentPreTrainedModel, cross_entropy, reordered, run
+from ..tokenizer import IGNORED
+from .base import RecurrentBaseConfig, RecurrentCache, RecurrentPreTrainedModel, cross_entropy, reordered, run
 
 _CELLS = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
 _ATTENTIONS = ("none", "bahdanau", "luong")

@@ -17,8 +17,8 @@ from ...files.pairs import Pair
 from ...languages import tag
 from ...models.extending import token_tables
 from ...models.loading import no_progress_bars
-from ...models.tokenizer import copy_core
-from ..losses import IGNORED, early_exit_logits, token_totals
+from ...models.tokenizer import IGNORED, copy_core
+from ..losses import score_batch
 from ..task import Batch, precision, seq2seq_batch
 
 PATIENCE = 5
@@ -118,15 +118,10 @@ class FineTuner(Seq2SeqTrainer):
 
     def compute_loss(self, model: Any, inputs: Batch, return_outputs: bool = False, **_: Any) -> Any:
         """Validation counts only the full decoder's cross-entropy."""
-        layer = self.model.config.transliteration.get("early_exit_layer") if model.training else None
-        fed = {name: value for name, value in inputs.items() if name != "labels"}
-        outputs = model(**fed, use_cache=False, output_hidden_states=bool(layer))
-        exit_logits = early_exit_logits(self.model, outputs, layer) if layer else None
-        loss, entropy, _, count = token_totals(
-            outputs.logits, inputs["labels"], exit_logits, self.args.label_smoothing_factor
-        )
+        layer = self.model.config.transliteration.get("early_exit_layer")
+        (loss, entropy, _, count), logits = score_batch(model, inputs, self.args.label_smoothing_factor, layer)
         mean = (loss if model.training else entropy) / count.detach()
-        return (mean, {"logits": outputs.logits}) if return_outputs else mean
+        return (mean, {"logits": logits}) if return_outputs else mean
 
 
 def _tempered_losses(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:

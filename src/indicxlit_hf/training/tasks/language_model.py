@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,14 +14,13 @@ from transformers import AutoModelForCausalLM, GenerationConfig
 from ...data.cache import digest
 from ...data.prose import Prose, Window
 from ...errors import XlitError
-from ...hub.record import add_results
+from ...hub.record import Result
 from ...languages import find_language
 from ...models.config import token_settings
 from ...models.recurrent import RecurrentForCausalLM, RecurrentLMConfig
 from ...models.subwords import Kind, train_subwords
-from ...models.tokenizer import copy_core
+from ...models.tokenizer import IGNORED, copy_core
 from .. import settings as common
-from ..losses import IGNORED
 from ..task import Batch, Task
 
 _DOCUMENTS_AT_ONCE = 1024
@@ -100,9 +98,8 @@ class LanguageModelTask(Task):
     def sources(self) -> list[str]:
         return [self.settings.data]
 
-    def describe(self, folder: Path, figures: dict[str, float]) -> None:
-        results = [{"source": None, "languages": {self._lang: {"perplexity": figures["perplexity"]}}}]
-        add_results(folder, {"settings": {"split": "validation"}, "results": results})
+    def results(self, figures: dict[str, float]) -> list[Result]:
+        return [Result(None, {"split": "validation"}, {self._lang: {"perplexity": figures["perplexity"]}})]
 
     @cached_property
     def _dev(self) -> list[Batch]:

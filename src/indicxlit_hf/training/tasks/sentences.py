@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from ...data.prose import split_of
 from ...errors import XlitError
 from ...evaluation.metrics import bleu
 from ...generation import TextGenerator
-from ...hub.record import add_results
+from ...hub.record import Result
 from ...languages import ENGLISH, find_language
 from ...models.config import token_settings
 from ...models.recurrent import RecurrentConfig, RecurrentForConditionalGeneration
@@ -98,10 +97,9 @@ class SentencesTask(Task):
     def sources(self) -> list[str]:
         return [self.settings.data]
 
-    def describe(self, folder: Path, figures: dict[str, float]) -> None:
+    def results(self, figures: dict[str, float]) -> list[Result]:
         scores = {"sentences": len(self._splits["dev"]), "bleu": figures["bleu"], "chrf": figures["chrf"]}
-        results = [{"source": None, "languages": {self._lang: scores}}]
-        add_results(folder, {"settings": {"split": "validation"}, "results": results})
+        return [Result(None, {"split": "validation"}, {self._lang: scores})]
 
     def _encoded(self, split: str) -> list[tuple[list[int], list[int]]]:
         sides = _sides(self._splits[split])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,18 +13,19 @@ from ...data.mixture import Examples
 from ...data.sampling import shuffled
 from ...errors import XlitError
 from ...hub.credits import credit_key
-from ...hub.record import add_results
+from ...hub.record import Result
 from ...languages import LANGUAGES, Language, find_language, tag
 from ...models.config import abilities, token_settings, transformer_config, word_generation_config
 from ...models.extending import extend, relatives_of, unknown_letters
 from ...models.tokenizer import POSITIONS, CharacterTokenizer
+from ...ranking.building.word_lists import read_words
 from ..embeddings import SharedLetters, initialise
 from ..encoding import Encoded, WordEncoder
-from ..losses import early_exit_logits, token_totals
+from ..losses import score_batch
 from ..packed_network import PackedNetwork, can_pack
 from ..packing import empty_rows, pack
 from ..task import Batch, Task, seq2seq_batch
-from ..teacher import Teacher, read_words
+from ..teacher import Teacher
 from ..validation import Validation
 from ..word_data import WordData
 from ..word_settings import WordSettings
@@ -108,7 +108,7 @@ class WordTask(Task):
         self._shared = SharedLetters(model, tokenizer) if settings.shared_letters else None
         teacher = None
         if self.base and {"native", "roman"} <= set(self._entry.get("directions", ())):
-            teacher = Teacher(self.base, settings, self.accelerator, self.precision, self.data.fingerprint)
+            teacher = Teacher(self.base, settings, self.accelerator, self.autocast, self.data.fingerprint)
         elif self.base and settings.words:
             raise XlitError("Back-transliterating --words needs a --model that converts both ways.")
         self.mixture = self.data.mixture(getattr(model.config, "max_position_embeddings", POSITIONS) - 2, teacher)
@@ -146,12 +146,7 @@ class WordTask(Task):
     def totals(self, batch: Batch) -> torch.Tensor:
         if self._network and "planes" in batch:
             return self._network.totals(batch["planes"])
-        if not (self._exit_layer and self.model.training):
-            return super().totals(batch)
-        inputs = {name: value for name, value in batch.items() if name != "labels"}
-        outputs = self.model(**inputs, use_cache=False, output_hidden_states=True)
-        early = early_exit_logits(self.model, outputs, self._exit_layer)
-        return token_totals(outputs.logits, batch["labels"], early, self.settings.label_smoothing)
+        return score_batch(self.model, batch, self.settings.label_smoothing, self._exit_layer)[0]
 
     def parameters(self) -> list[torch.nn.Parameter]:
         return super().parameters() + ([self._shared.part] if self._shared else [])
@@ -177,7 +172,8 @@ class WordTask(Task):
     def credit(self) -> list[str]:
         return [*super().credit(), *filter(None, map(credit_key, self.data.train.distinct("source")))]
 
-    def describe(self, folder: Path, figures: dict[str, float]) -> None:
+    def results(self, figures: dict[str, float]) -> list[Result]:
+        results = []
         for to in self.settings.directions:
             languages = {
                 code: {"top_1": figures[f"top_1_to_{to}/{code}"], "words": len(words)}
@@ -185,7 +181,8 @@ class WordTask(Task):
                 if way == to
             }
             settings = {"split": "validation", "to": to, "rank": False, "limit": self.settings.eval_words}
-            add_results(folder, {"settings": settings, "results": [{"source": None, "languages": languages}]})
+            results.append(Result(None, settings, languages))
+        return results
 
     def _parts(self, step: int) -> list[Examples]:
         size, pooled = self.settings.batch_size, self.settings.sort_steps
