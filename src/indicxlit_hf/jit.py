@@ -5,6 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 import numba
+import numpy as np
+
+Array = np.ndarray
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -4,10 +4,8 @@ Inputs to a product are quantised with one scale a row, so no word's result depe
 an index: `network.py` sizes every array.
 """
 
-import numpy as np
-
-from ...jit import kernel, subroutine
-from .lanes import LANES, absolute, first, load, maximum, minimum, multiply_add, root, splat, store, swapped
+from ...jit import Array, kernel, subroutine
+from .lanes import LANES, absolute, first, load, maximum, minimum, multiply_add, prefetch, root, splat, store, swapped
 from .product import multiply_tile, tile_shape
 
 HEADS = 4
@@ -19,8 +17,6 @@ _ROUNDER = 1.5 * 2**23  # adding it to a small float leaves the nearest integer 
 _GELU_LIMIT = 3.7
 # (Phi(x) - 0.5) / x in powers of x squared, highest first. GELU is then within 5e-4, far below one int8 step.
 _GELU = (-4.90168054e-07, 2.68962317e-05, -6.17606864e-04, 7.8493541e-03, -6.25894548e-02, 0.39647651)
-
-Array = np.ndarray
 
 
 @subroutine
@@ -86,16 +82,21 @@ def _attend(
     queries: Array, rows: int, store_: Array, base: int, paths: Array, lengths: Array,
     shares: Array, line: Array, quantised: Array, scales: Array,
 ) -> None:  # fmt: skip
-    """Each row reads the keys and values that its path lists, so the store is never reordered."""
+    """Each row reads the keys and values that its path lists, so the store is never reordered.
+
+    The weights have pushed the store out of the core's cache, so the values and the next row's keys are fetched early.
+    """
     width = queries.shape[1]
     for row in range(rows):
         peak = splat(-1e30)
         for key in range(lengths[row]):
-            at = base + paths[row, key]
+            at, soon = base + paths[row, key], base + paths[min(row + 1, rows - 1), key]
             even = odd = splat(0)
             for column in range(0, width, 2 * LANES):
                 even = multiply_add(load(queries, row, column), load(store_, at, column), even)
                 odd = multiply_add(load(queries, row, column + LANES), load(store_, at, column + LANES), odd)
+                prefetch(store_, at, width + column)
+                prefetch(store_, soon, column)
             score = even + odd
             score = score + swapped(score, 8)
             score = score + swapped(score, HEADS)

@@ -44,6 +44,12 @@ def address(context: Any, builder: ir.IRBuilder, kind: Any, array: ir.Value, *in
     return cgutils.get_item_pointer(context, builder, kind, context.make_array(kind)(context, builder, array), index)
 
 
+def fetch_soon(builder: ir.IRBuilder, pointer: ir.Value) -> None:
+    """Emit a hint to bring that cache line into the core's own cache."""
+    byte = builder.bitcast(pointer, INT8.as_pointer())
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), byte, INT32(0), INT32(2), INT32(1))
+
+
 def vector_at(builder: ir.IRBuilder, pointer: ir.Value, element: ir.Type, count: int) -> ir.Value:
     return builder.bitcast(pointer, ir.VectorType(element, count).as_pointer())
 
@@ -116,6 +122,14 @@ def load(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
         return read_floats(builder, matrix, address(context, builder, matrix, *values), LANES)
 
     return _lanes(matrix, types.intp, types.intp), generate
+
+
+@intrinsic
+def prefetch(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: list[ir.Value]) -> None:
+        fetch_soon(builder, address(context, builder, matrix, *values))
+
+    return types.void(matrix, types.intp, types.intp), generate
 
 
 @intrinsic

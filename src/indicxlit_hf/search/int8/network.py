@@ -92,10 +92,10 @@ class Int8Steps:
         if position >= self._network.positions:
             raise ValueError(f"The model writes at most {self._network.positions} tokens.")
         paths = np.empty((rows, position + 1), np.int64)
-        paths[:, :position], paths[:, position] = self._paths[parents], np.arange(used, used + rows)
+        paths[:, :position], paths[:, position] = self._paths.take(parents, axis=0), np.arange(used, used + rows)
         memory, source_paths, source_lengths = self._source
         self._paths, self._used = paths, used + rows
-        self._source = (memory, source_paths[parents], source_lengths[parents])
+        self._source = (memory, source_paths.take(parents, axis=0), source_lengths[parents])
         positions, scratch, columns = np.full(rows, position), self._scratch(rows), self._head[1].shape[1]
         if self._logits.shape != (self._room, columns):
             self._logits = aligned_zeros((self._room, columns))

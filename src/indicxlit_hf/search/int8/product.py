@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
-from .lanes import FLOAT, HALF, INT8, INT32, address, broadcast, call, fused, read_floats, vector_at
+from .lanes import FLOAT, HALF, INT8, INT32, address, broadcast, call, fetch_soon, fused, read_floats, vector_at
 
 SPARE_ROWS = 6
 """A tile is computed whole, so every matrix that it reads or writes has this many rows to spare."""
@@ -118,7 +118,7 @@ def multiply_tile(
         sums = [[cgutils.alloca_once_value(builder, ending(0, c, INT32)) for c in registers] for _ in rows]
         with cgutils.for_range_slice(builder, number(0), x_depth, number(4)) as (k, _):
             soon = address(context, builder, weights, w, builder.add(w_ahead, builder.mul(k, number(cpu.lanes))))
-            call(builder, "llvm.prefetch.p0", ir.VoidType(), soon, INT32(0), INT32(2), INT32(1))
+            fetch_soon(builder, soon)
             at = builder.add(w_start, builder.mul(k, number(cpu.columns)))
             places = (address(context, builder, weights, w, plus(at, 4 * cpu.lanes * c)) for c in registers)
             panel = [read(place, INT8, 4 * cpu.lanes) for place in places]
