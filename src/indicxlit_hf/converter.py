@@ -2,10 +2,10 @@
 
 import threading
 from collections import OrderedDict, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 
 import numpy as np
 
@@ -25,6 +25,9 @@ FAST_BEAMS = RANKED_BEAMS | {"native": Beam(width=8, gaps=(1.0, 5.0, 9.0))}
 _SHORTHAND = 1
 """A word of so few letters may stand for many others, and gets twice the default beam."""
 
+Purpose = tuple[Direction, str, int]
+"""The direction, the language's code and the number of outputs wanted."""
+
 
 class Converter:
     def __init__(
@@ -34,36 +37,34 @@ class Converter:
         self._ranked_beams = FAST_BEAMS if fast else RANKED_BEAMS
         self.ranker = Ranker(folder.path) if rank else None
         self.context = self.ranker.context if self.ranker else None
-        self._cache: OrderedDict[tuple[Word, str, str, int], Choices] = OrderedDict()
+        self._cache: OrderedDict[tuple[Word, Purpose], Choices] = OrderedDict()
         self._cache_lock = threading.Lock()
 
     def read(self, typed: Iterable[str], to: Direction, language: Language, scholarly: bool = False) -> list[Word]:
         return [read_word(word, to, language, self.decoder.vocabulary.letters, scholarly) for word in typed]
 
-    def convert(self, words: set[Word], to: Direction, language: Language, wanted: int) -> dict[Word, Choices]:
-        """At least `wanted` outputs for each word, where the model finds that many."""
+    def begin(
+        self, words: set[Word], to: Direction, language: Language, wanted: int, pool: Executor
+    ) -> Callable[[], dict[Word, Choices]]:
+        """Start on the words. Calling the result gives `wanted` outputs or more for each, if the model finds them."""
         self.folder.require_direction(to)
         long_words = {word: word.pieces() for word in words if word.is_long}
-        short_words = words.difference(long_words).union(*long_words.values())
-        with self._cache_lock:
-            found = {}
-            for word in short_words:
-                if cached := self._cache.get(key := (word, to, language.code, wanted)):
-                    self._cache.move_to_end(key)
-                    found[word] = cached
+        short_words, purpose = words.difference(long_words).union(*long_words.values()), (to, language.code, wanted)
+        found = self._recall(short_words, purpose)
         # Longest first, so that the threads end together.
-        if new := sorted(short_words.difference(found), key=lambda word: -len(word.spelling)):
-            results = self.decoder.share_out(partial(self._decode, to=to, language=language, wanted=wanted), new)
-            found.update(zip(new, results, strict=True))
-            with self._cache_lock:
-                self._cache.update(((word, to, language.code, wanted), found[word]) for word in new)
-                for oldest in list(islice(self._cache, max(0, len(self._cache) - CACHED_WORDS))):
-                    del self._cache[oldest]
-        for word, parts in long_words.items():
-            ways = best_combinations([found[part] for part in parts], wanted)
-            scores = [score for score, _ in ways]
-            found[word] = Choices(["".join(texts) for _, texts in ways], scores, scores, 1)
-        return found
+        new = sorted(short_words.difference(found), key=lambda word: -len(word.spelling))
+        results = self.decoder.begin(partial(self._decode, to=to, language=language, wanted=wanted), new, pool)
+
+        def finish() -> dict[Word, Choices]:
+            self._remember(decoded := dict(zip(new, results, strict=True)), purpose)
+            found.update(decoded)
+            for word, parts in long_words.items():
+                ways = best_combinations([found[part] for part in parts], wanted)
+                scores = [score for score, _ in ways]
+                found[word] = Choices(["".join(texts) for _, texts in ways], scores, scores, 1)
+            return found
+
+        return finish
 
     def candidates(self, words: Sequence[Word], to: Direction, language: Language, wanted: int = 1) -> list[Candidates]:
         """What the ranker chooses from. Where it has word models, the search is wider and follows them."""
@@ -100,6 +101,21 @@ class Converter:
         found = self.candidates(words, to, language, wanted)
         ranked = self.ranker and self.ranker.rank([word.spelling for word in words], found, to, language)
         return ranked or [Choices(each.texts, each.scores, each.scores, each.contenders) for each in found]
+
+    def _recall(self, words: Iterable[Word], purpose: Purpose) -> dict[Word, Choices]:
+        found = {}
+        with self._cache_lock:
+            for word in words:
+                if cached := self._cache.get(key := (word, purpose)):
+                    self._cache.move_to_end(key)
+                    found[word] = cached
+        return found
+
+    def _remember(self, decoded: dict[Word, Choices], purpose: Purpose) -> None:
+        with self._cache_lock:
+            self._cache.update(((word, purpose), choices) for word, choices in decoded.items())
+            while len(self._cache) > CACHED_WORDS:
+                self._cache.popitem(last=False)
 
 
 def _target(to: Direction, language: Language) -> Script:

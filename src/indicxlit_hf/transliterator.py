@@ -15,17 +15,16 @@ import numpy as np
 from .converter import Converter
 from .errors import XlitError
 from .languages import Direction, Language, commonest_languages, find_language
+from .lookup import Lookup
 from .models.folder import ModelFolder
 from .ranking.choices import Choices, Context, best_combinations
 from .ranking.dictionary import DictionarySource, Entry, read_entries
 from .ranking.runs import hear_neighbours, last_run
 from .route import Route
 from .search.decoder import Decoder
-from .text.schemes import is_scholarly
 from .text.splitting import Sentence, roman_splitter
 
 MOST_SUGGESTIONS = MOST_BEAMS = 64
-_LINES_AT_ONCE = 20_000
 _CONTEXT_CHARACTERS = 200
 
 
@@ -204,41 +203,12 @@ class Transliterator:
         self, lines: Iterator[str], route: Route, wanted: int = 1, before: Iterator[list[Choices]] | None = None
     ) -> Iterator[tuple[Sentence, list[Choices]]]:
         """Each line, split, with the ranked outputs for each of its words."""
-        while sentences := [route.split(line) for line in islice(lines, _LINES_AT_ONCE)]:
-            choices = self._look_up(sentences, route, wanted)
-            if route.to == "native" and (context := self._context(language := route.languages[0])):
-                hear_neighbours(context, language, sentences, choices, before or repeat([]))
-            yield from zip(sentences, choices, strict=True)
-
-    def _look_up(self, sentences: list[Sentence], route: Route, wanted: int) -> list[list[Choices]]:
-        """Convert each distinct word once."""
-        schemes = [route.to == "native" and len(each.words) > 1 and is_scholarly(each.words) for each in sentences]
-        typed: dict[bool, set[str]] = {False: set(), True: set()}
-        for sentence, scholarly in zip(sentences, schemes, strict=True):
-            typed[scholarly].update(sentence.words)
-        found = {scholarly: self._convert_words(words, route, wanted, scholarly) for scholarly, words in typed.items()}
-        results = []
-        for sentence, scholarly in zip(sentences, schemes, strict=True):
-            choices = list(map(found[scholarly].__getitem__, sentence.words))
-            for at, output in sentence.settled.items():
-                choices[at] = choices[at].after(output) if len(choices) == 1 else Choices.only(output)
-            results.append(choices)
-        return results
-
-    def _convert_words(self, typed: set[str], route: Route, wanted: int, scholarly: bool) -> dict[str, Choices]:
-        by_language = defaultdict(list)
-        for word in typed:
-            by_language[route.language_of(word)].append(word)
-        found: dict[str, Choices] = {}
-        for language, group in by_language.items():
-            converter = self._converter(language)
-            words = converter.read(group, route.to, language, scholarly)
-            converted = converter.convert({word for word in words if word.spelling}, route.to, language, wanted)
-            found |= {
-                as_typed: converted.get(word) or Choices.only(as_typed)
-                for as_typed, word in zip(group, words, strict=True)
-            }
-        return found
+        context = self._context(route.languages[0]) if route.to == "native" else None
+        with self._converters[None].decoder.threads() as pool:
+            for sentences, choices in Lookup(route, wanted, self._converter, pool).batches(lines):
+                if context:
+                    hear_neighbours(context, route.languages[0], sentences, choices, before or repeat([]))
+                yield from zip(sentences, choices, strict=True)
 
     def _last_words(self, contexts: list[str], route: Route) -> Iterator[list[Choices]]:
         """For each context, the native words that run up to the caret."""

@@ -8,9 +8,10 @@ from contextlib import suppress
 from itertools import chain
 from typing import BinaryIO
 
+from ..batches import take
 from ..errors import XlitError
 from .source import BOM, LONGEST_LINE, Source
-from .table import SAMPLE_ROWS, Cell, Edit, FindStart, Row, Start, Table, as_texts, take
+from .table import SAMPLE_ROWS, Cell, Edit, FindStart, Row, Start, Table, as_texts
 
 SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}
 _starts_formula = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]").match

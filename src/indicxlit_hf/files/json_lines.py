@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any, BinaryIO
 
+from ..batches import take
 from .source import BOM, Source
-from .table import SAMPLE_ROWS, Cell, Edit, Row, Table, as_texts, take
+from .table import SAMPLE_ROWS, Cell, Edit, Row, Table, as_texts
 
 _KEYS_WITHIN = 1000
 _decode = json.JSONDecoder().raw_decode

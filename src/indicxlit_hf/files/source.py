@@ -4,12 +4,12 @@ import codecs
 import io
 import os
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
+from ..batches import growing
 from ..errors import XlitError
 
 StrPath = str | os.PathLike[str]
@@ -17,7 +17,6 @@ BOM = "\ufeff"
 LONGEST_LINE = 16_000_000
 """In characters. It is also the limit for a cell."""
 _CHUNK_BYTES = 2_000_000
-_SECONDS_A_BATCH = 2
 
 
 class Source:
@@ -77,16 +76,6 @@ class Source:
                 f"{self.name} has bytes that do not decode as {self.encoding}. "
                 "Save it as UTF-8, or name its encoding with --encoding."
             ) from error
-
-
-def growing(most: int) -> Iterator[int]:
-    """Sizes of batches. Large ones are more efficient, so they double for as long as progress still shows often."""
-    size = max(1, most // 32)
-    while True:
-        start = time.monotonic()
-        yield size
-        if time.monotonic() - start < _SECONDS_A_BATCH:
-            size = min(most, 2 * size)
 
 
 @contextmanager

@@ -5,19 +5,18 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice, takewhile
-from typing import Any, BinaryIO, NamedTuple, TypeVar
+from itertools import takewhile
+from typing import Any, BinaryIO, NamedTuple
 
+from ..batches import growing, take
 from ..errors import XlitError
-from .source import Source, growing
+from .source import Source
 
 SAMPLE_ROWS = 200
 """The header must lie within this many rows of the top."""
 BATCH_ROWS = 20_000
-_BATCH_SIZE = 2_000_000
 
 Cell = str | float | None
-Item = TypeVar("Item")
 
 
 class Row(NamedTuple):
@@ -169,16 +168,6 @@ def as_text(value: Any) -> str | None:
 
 def as_texts(rows: Iterable[Row]) -> list[list[str]]:
     return [[(as_text(value) or "").strip() for value in row.values] for row in rows]
-
-
-def take(items: Iterator[Item], most: int, size: Callable[[Item], int]) -> list[Item]:
-    """The next items, bounded in size as well as in number, so that long rows do not fill memory."""
-    taken, room = [], _BATCH_SIZE
-    for item in islice(items, most):
-        taken.append(item)
-        if (room := room - size(item)) < 0:
-            break
-    return taken
 
 
 def _in_batches(rows: Iterator[Row]) -> Iterator[list[Row]]:

@@ -1,14 +1,16 @@
 """Words in, candidates out: batching, tokens and the search around one network."""
 
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import TypeVar
 
 import numpy as np
 
+from ..batches import equal_parts
 from ..errors import XlitError
 from ..languages import Script
 from ..models.folder import ModelFolder, damaged
@@ -21,6 +23,7 @@ from .vocabulary import Vocabulary
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Job = Callable[[Sequence[Item]], list[Result]]
 _JOB_BATCHES, _FEWEST_TO_SHARE = 3, 8
 
 
@@ -101,24 +104,31 @@ class Decoder:
                     results[at] = row[:length]
         return results
 
-    def share_out(self, job: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
+    def share_out(self, job: Job[Item, Result], items: Sequence[Item]) -> list[Result]:
         """Run `job` over slices of `items` on the network's threads, and join the results in order."""
+        with self.threads() as pool:
+            return list(self.begin(job, items, pool))
+
+    @contextmanager
+    def threads(self) -> Iterator[Executor]:
+        """A pool for one call, because threads do not survive a fork. They start only when there is work to share."""
+        pool = ThreadPoolExecutor(self.network.workers)
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def begin(self, job: Job[Item, Result], items: Sequence[Item], pool: Executor) -> Iterator[Result]:
+        """As `share_out`, but without waiting. Work that is not shared is done when its results are read."""
         workers = self.network.workers
         rounds = -(-len(items) // (workers * self.network.batch_words * _JOB_BATCHES))
-        slices = _equal_parts(items, min(workers * rounds, -(-len(items) // _FEWEST_TO_SHARE)))
-        if workers == 1 or len(slices) < 2:
-            return list(chain.from_iterable(map(job, slices)))
-        with ThreadPoolExecutor(workers) as pool:  # made anew each time, because threads do not survive a fork
-            return list(chain.from_iterable(pool.map(job, slices)))
+        slices = equal_parts(items, min(workers * rounds, -(-len(items) // _FEWEST_TO_SHARE)))
+        return chain.from_iterable(pool.map(job, slices) if workers > 1 and len(slices) > 1 else map(job, slices))
 
 
 def _batches(words: Sequence[str], most: int) -> list[Sequence[int]]:
     """Indexes, in batches of like length."""
-    return _equal_parts(sorted(range(len(words)), key=lambda index: len(words[index])), -(-len(words) // most))
-
-
-def _equal_parts(items: Sequence[Item], count: int) -> list[Sequence[Item]]:
-    return [items[len(items) * part // count : len(items) * (part + 1) // count] for part in range(count)]
+    return equal_parts(sorted(range(len(words)), key=lambda index: len(words[index])), -(-len(words) // most))
 
 
 def _cores() -> int:
