@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -8,6 +9,7 @@ from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer, MBart
 from indicxlit_hf import XlitError, model_dir
 from indicxlit_hf.models.config import SHAPE, abilities, transformer_config, word_generation_config
 from indicxlit_hf.models.export import export_model
+from indicxlit_hf.models.folder import ModelFolder
 from indicxlit_hf.models.tokenizer import CharacterTokenizer
 
 PAIRS = [("Bharat", "भारत"), ("amma", "அம்மா")]
@@ -84,4 +86,12 @@ def test_weights_that_overflow_leave_the_old_model_in_place(model, tokenizer, tm
     model.final_logits_bias.fill_(1e6)
     with pytest.raises(XlitError, match="final_logits_bias"):
         export_model(model, tokenizer, tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_copy_that_fails_leaves_the_old_model_in_place(model, tokenizer, tmp_path, monkeypatch):
+    before = {path: path.read_bytes() for path in export_model(model, tokenizer, tmp_path).iterdir()}
+    monkeypatch.setattr("shutil.copyfile", Mock(side_effect=OSError("No space left on device")))
+    with pytest.raises(OSError, match="No space"):
+        ModelFolder.open().copy_to(tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import tempfile
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,7 +10,7 @@ import torch
 from safetensors.torch import save_file
 
 from ..errors import XlitError
-from .folder import RANKING, ModelFolder
+from .folder import RANKING, ModelFolder, replacing_model
 from .tokenizer import STOCK_CLASS, save_tokenizer
 
 
@@ -35,9 +34,7 @@ def export_model(
     """
     target = Path(folder).expanduser()
     weights = _weights(model, getattr(torch, storage))
-    target.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target, prefix=".export-") as name:
-        stage = Path(name)
+    with replacing_model(target) as stage:
         _write_json(stage / "config.json", _config(model))
         if model.can_generate():
             _write_json(stage / "generation_config.json", _generation_config(model))
@@ -48,7 +45,6 @@ def export_model(
             if path.parent.name == RANKING:
                 (stage / RANKING).mkdir(exist_ok=True)
                 shutil.copyfile(path, stage / RANKING / path.name)
-        _move_model(stage, target)
     return target
 
 
@@ -83,13 +79,3 @@ def _generation_config(model: Any) -> dict[str, Any]:
 
 def _write_json(path: Path, settings: dict[str, Any]) -> None:
     path.write_text(json.dumps(settings, indent=2, sort_keys=True) + "\n", encoding="utf-8")
-
-
-def _move_model(stage: Path, target: Path) -> None:
-    stale = set(ModelFolder(target, {}).files())
-    for path in ModelFolder(stage, {}).files():
-        destination = target / path.relative_to(stage)
-        destination.parent.mkdir(exist_ok=True)
-        stale.discard(path.replace(destination))
-    for path in stale:
-        path.unlink()

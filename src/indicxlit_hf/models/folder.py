@@ -4,7 +4,9 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -83,12 +85,11 @@ class ModelFolder:
     def copy_to(self, target: Path) -> None:
         """Replace any model that `target` holds, and leave its other files alone."""
         if target.resolve() != self.path:
-            for stale in ModelFolder(target, {}).files():
-                stale.unlink()
-            for source in self.files():
-                copy = target / source.relative_to(self.path)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(source, copy)
+            with replacing_model(target) as stage:
+                for source in self.files():
+                    copy = stage / source.relative_to(self.path)
+                    copy.parent.mkdir(exist_ok=True)
+                    shutil.copyfile(source, copy)
 
     @property
     def abilities(self) -> dict[str, Any]:
@@ -127,6 +128,21 @@ class ModelFolder:
     def length_penalty(self) -> float:
         """0 where the model ranks by summed log-probability, 1 where by the mean."""
         return float(read_json(self.path / "generation_config.json").get("length_penalty", 1.0))
+
+
+@contextmanager
+def replacing_model(target: Path) -> Iterator[Path]:
+    """Give a folder to write a model in. Once complete, it takes the place of any in `target`; other files stay."""
+    target.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target, prefix=".export-") as name:
+        yield (stage := Path(name))
+        stale = set(ModelFolder(target, {}).files())
+        for path in ModelFolder(stage, {}).files():
+            destination = target / path.relative_to(stage)
+            destination.parent.mkdir(exist_ok=True)
+            stale.discard(path.replace(destination))
+        for path in stale:
+            path.unlink()
 
 
 def _digest(paths: Iterable[Path]) -> str:
