@@ -36,10 +36,10 @@ def test_a_word_model_of_ones_own_text_changes_the_answer(xlit, tmp_path):
     assert "पहार".encode() not in (tmp_path / "mine/ranking/hi.safetensors").read_bytes()
 
 
-def test_a_text_file_needs_no_extra_but_other_prose_names_it(tmp_path, monkeypatch):
+def test_a_file_needs_no_extra_but_a_data_set_names_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "datasets", None)
     with pytest.raises(XlitError, match=r"pip install '\.\[train\]'"):
-        run("build-words", tmp_path / "mine", "-l", "hi", "--text", write(tmp_path / "prose.jsonl", '{"text": "नदी"}'))
+        run("build-words", tmp_path / "mine", "-l", "hi", "--text", tmp_path)
     (tmp_path / "prose.txt").write_text("नदी\n" * 10, encoding="utf-16")
     run("build-words", tmp_path / "mine", "-l", "hi", "--text", tmp_path / "prose.txt", "--encoding", "utf-16")
     assert zipfs(tmp_path / "mine", "नदी", "पहाड़") == [3, 0]

@@ -77,10 +77,15 @@ def test_the_full_recipe_has_its_schedule():
     assert rates == pytest.approx([1.5e-4, 3e-4, 3e-5])
 
 
-def test_windows_cover_the_stream_once_and_their_ends_survive_json(sangraha):
-    prose, windows = Prose("ai4bharat/sangraha", "hi", "verified/hin", window_characters=9000), []
+@pytest.mark.parametrize("is_file", [False, True])
+def test_windows_cover_the_stream_once_and_their_ends_survive_json(sangraha, tmp_path, is_file):
+    (file := tmp_path / "prose.txt").write_text("\n\n".join(DOCUMENTS), encoding="utf-8")
+    source = (str(file), "hi") if is_file else ("ai4bharat/sangraha", "hi", "verified/hin")
+    prose, windows = Prose(*source, window_characters=9000), []
     while not windows or windows[-1].end:
-        windows.append(prose.window(json.loads(json.dumps(windows[-1].end)) if windows else None))
+        start = json.loads(json.dumps(windows[-1].end)) if windows else None
+        windows.append(prose.window(start))
+        assert Prose(*source, window_characters=9000).window(start).documents == windows[-1].documents
     assert len(windows) > 2
     assert sorted(text for each in windows for texts in each.documents.values() for text in texts) == sorted(DOCUMENTS)
 
@@ -113,6 +118,9 @@ def test_the_full_recipe_streams_from_the_hub_and_resumes_to_the_same_weights(ru
     [
         ("a.TXT", "\ufeffएक\r\n\r\n दो \r\n".encode()),
         ("a.jsonl", '{"Text": "एक"}\n{"Text": null}\n{"Text": "दो"}\n'.encode()),
+        ("a.ndjson", '{"text": "एक\\ud83d", "score": NaN}\n\n{"text": "दो", "lang": "hin"}'.encode()),
+        ("a.csv", "My texts\n\nid;Text ;LANG\n1;एक;hi\n2;ஒன்று;ta\n3;दो;\n".encode()),
+        ("train.hi", "एक\rदो".encode()),
         ("a[1].parquet", parquet([{"lang": a, "text": b} for a, b in [("Hindi", "एक"), ("ta", "ஒன்று"), (None, "दो")]])),
     ],
 )
@@ -128,6 +136,9 @@ def test_prose_is_read_as_people_save_it(tmp_path, name, content):
         ("hindi-lm-small", "a.jsonl", b'{"body": "x"}', "no column 'text'"),
         ("hindi-lm-small", "a.txt", "एक".encode(), "too few"),
         ("hindi-lm-small", "a.txt", "एक".encode("utf-16"), "(?i)utf-8"),
+        ("hindi-lm-small", "a.jsonl", b"", "no column 'text'"),
+        ("hindi-lm-small", "a.jsonl", b'{"text": "x"}\n{"text": "y",}', "line 2"),
+        ("hindi-lm-small", "a.html", b"<p>x</p>", "markup"),
         ("hindi-lm-small", "a.parquet", b"x", "a.parquet"),
         ("translation", "a.txt", "Go.\tजाओ।\n".encode(), "too few"),
     ],

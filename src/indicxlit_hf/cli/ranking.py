@@ -31,7 +31,7 @@ def build_words(
         Path | None, Option(help="A table with word, zipf and lang, or IndicXlit's word_prob_dicts folder.")
     ] = None,
     text: Annotated[
-        list[str] | None, Option(help="Prose: a text file, Parquet or JSON Lines, or a Hub data set. May be repeated.")
+        list[str] | None, Option(help="Prose: a text file, a table with text, or a Hub data set. May be repeated.")
     ] = None,
     data_dir: Annotated[str | None, Option(help="The part of a Hub data set to stream, such as verified/hin.")] = None,
     sentences: Sentences = None,
@@ -40,6 +40,7 @@ def build_words(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Build word models from word lists and prose. Of a file with splits, only the train split is read."""
+    from ..data.prose import Prose
     from ..evaluation import read_sentences
     from ..files.pairs import language_code, read_pairs_file
     from ..languages import ENGLISH, find_language
@@ -58,7 +59,7 @@ def build_words(
     def prose(code: str) -> Iterator[str]:
         yield from (" ".join(each.native) for each in aligned if language_code(each.lang) in (code, None))
         for source in text or ():
-            yield from _documents(source, code, data_dir, encoding)
+            yield from Prose(source, code, data_dir, encoding=encoding).documents()
 
     with Progress("Building") as bar:
         built = {}
@@ -100,17 +101,6 @@ def fit_ranker(
     ]
     with Progress("Fitting") as bar:
         fitting.fit_ranker(_created(folder), rows, aligned, rare_source, bar.track)
-
-
-def _documents(source: str, code: str, data_dir: str | None, encoding: str) -> Iterator[str]:
-    from ..data.prose import Prose
-    from ..files.source import BOM, open_source
-
-    if source.lower().endswith(".txt"):  # `Prose` would need the train extra, and reads only UTF-8
-        with open_source(source, encoding) as file:
-            yield from (line.removeprefix(BOM).strip() for line in file.lines())
-    else:
-        yield from Prose(source, code, data_dir).documents()
 
 
 def _existing(folder: Path | None) -> "ModelFolder":
