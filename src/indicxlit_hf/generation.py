@@ -85,6 +85,10 @@ class TextGenerator:
         """Translate each text, or return it with a continuation. A prompt's Roman words are transliterated first."""
         if isinstance(texts, str):
             raise TypeError("Expected a list of texts, not one string.")
+        try:
+            "".join(texts).encode()
+        except UnicodeEncodeError:
+            raise XlitError("The text has bytes that do not decode as UTF-8.") from None
         if not self.translates and self.lang and any(roman_splitter().split(text).words for text in texts):
             texts = self._transliterator.to_native(texts, self.lang)
         options = (sampling or Sampling()).options()

@@ -1,5 +1,7 @@
 import math
+import os
 import pickle
+import sys
 
 import pytest
 import torch
@@ -76,12 +78,35 @@ def test_the_commands_of_the_prompt(language_model):
 @pytest.mark.parametrize(
     ("typed", "message"),
     [(":temp hot", "takes a number"), (":temp nan", "temperature"), (":max 0", "from 1"), (":exit", "no command"),
-     ("राम " * 3000, "the most is")],
-    ids=lambda text: text[:9],
+     ("राम " * 3000, "the most is"), ("राम".encode("utf-16"), "UTF-8")],
+    ids=lambda text: str(text[:9]),
 )  # fmt: skip
 def test_a_wrong_line_names_its_cause(language_model, typed, message):
     with pytest.raises(XlitError, match=message):
         generate(language_model, typed=typed)
+
+
+def test_a_piped_file_may_come_from_windows(translator):
+    assert generate(translator, typed="\ufeff:max 40\r\nRam took tea.\r\n".encode()) == ["राम ने चाय लिया।"]
+
+
+def test_a_terminal_edits_whole_letters_recalls_lines_and_survives_a_mistake(language_model):
+    pexpect = pytest.importorskip("pexpect")
+    pytest.importorskip("readline")
+    arguments = ["-m", "indicxlit_hf", "generate", "--model", str(language_model), "--temperature", "0"]
+    environment = os.environ | {"LC_ALL": "C.UTF-8", "TERM": "xterm", "INPUTRC": os.devnull}
+    terminal = pexpect.spawn(sys.executable, arguments, env=environment, encoding="utf-8", timeout=120)
+    backspace, up, ctrl_d = "\x7f", "\x1b[A", "\x04"
+    for typed, answer in [
+        (f"राम और रवि ने कमल{backspace}\r", "ने कम खाया।"),
+        (f"{up}\r", "ने कम खाया।"),
+        (":temp hot\r", "takes a number"),
+        (ctrl_d, pexpect.EOF),
+    ]:
+        terminal.expect("> ")
+        terminal.send(typed)
+        terminal.expect(answer)
+    assert terminal.wait() == 0
 
 
 def test_a_model_of_the_wrong_kind_is_refused(translator):

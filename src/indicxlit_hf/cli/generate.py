@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -48,7 +49,7 @@ def generate(
 
 def _converse(generator: "TextGenerator", sampling: "Sampling") -> None:
     last_text = ""
-    for line in map(str.strip, _typed_lines() if sys.stdin.isatty() else sys.stdin):
+    for line in map(str.strip, _typed_lines() if sys.stdin.isatty() else _piped_lines()):
         command, _, rest = line.partition(" ")
         try:
             if (command := command.lower()) == ":quit":
@@ -80,12 +81,19 @@ def _changed(sampling: "Sampling", command: str, typed: str) -> "Sampling":
     return replace(sampling, **{name: value})
 
 
+def _piped_lines() -> Iterator[str]:
+    return (line.decode("utf-8-sig", "surrogateescape") for line in sys.stdin.buffer)
+
+
 def _typed_lines() -> Iterator[str]:
+    with suppress(ImportError):  # gives `input` arrow keys, and a Backspace that takes a whole letter
+        import readline  # noqa: F401
     typer.echo(_USAGE, err=True)
     while True:
         try:
             yield input("> ")
         except EOFError:
+            typer.echo(err=True)
             return
 
 
