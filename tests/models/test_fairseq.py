@@ -113,5 +113,6 @@ def test_nothing_is_replaced_unasked(tmp_path):
     with pytest.raises(XlitError, match="--overwrite"):
         imported(release.path, tmp_path / "model")
     assert_alike(release, imported(release.path, tmp_path / "model", "--overwrite"))
-    with pytest.raises(XlitError, match="holds, the source"):
-        imported(release.path, tmp_path, "--overwrite")
+    before = set(tmp_path.rglob("*"))
+    assert_alike(release, imported(release.path, tmp_path, "--overwrite"))
+    assert before < set(tmp_path.rglob("*"))  # only a model is replaced, not what lies beside it

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 from typer import Argument
 
-from ..errors import XlitError
 from . import options
 
 commands = typer.Typer()
@@ -21,20 +20,16 @@ def import_fairseq(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Convert a fairseq model of IndicXlit's to a Transformers folder."""
-    from ..files.output import check_output, whole_folder
+    from ..files.output import check_output
 
     target = check_output(folder, overwrite, folder=True)
-    if source.resolve().is_relative_to(target):
-        raise XlitError(f"Cannot replace {folder}: it is, or holds, the source.")
 
     from ..hub.record import write_provenance
     from ..models.export import export_model
     from ..models.fairseq import load_fairseq
 
     model, tokenizer = load_fairseq(source)
-    with whole_folder(folder, overwrite) as draft:
-        export_model(model, tokenizer, draft, storage="float32")
-        write_provenance(draft, "imported")
+    write_provenance(export_model(model, tokenizer, target, storage="float32"), "imported")
     abilities = model.config.transliteration
     way = "to native script" if abilities["directions"] == ["native"] else "to Roman"
     typer.echo(f"Wrote {folder}, which converts {way}: {', '.join(abilities['languages'])}.")
