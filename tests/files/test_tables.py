@@ -138,6 +138,14 @@ def test_a_table_may_change_format(tmp_path, capitalise):
     assert (tmp_path / "b.csv").read_text() == f"id,name,name_roman,day,n\n007,=ram,'=RAM,2024-01-31,{2**60}\n"
 
 
+@pytest.mark.parametrize("ending", ["txt", "html"])
+def test_a_binary_table_is_not_written_under_a_documents_name(tmp_path, capitalise, ending):
+    pq.write_table(pa.table({"name": ["ram"]}), tmp_path / "a.parquet")
+    with pytest.raises(XlitError, match="End the name in"):
+        capitalise(tmp_path / "a.parquet", tmp_path / f"b.{ending}")
+    assert not (tmp_path / f"b.{ending}").exists()
+
+
 def test_a_late_json_key_is_not_dropped_silently(convert):
     with pytest.raises(XlitError, match="line 1001: the key 'late'"):
         convert('{"name": "a"}\n' * 1000 + '{"name": "a", "late": 1}\n', ending="jsonl", to="csv")

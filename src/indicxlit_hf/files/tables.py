@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import XlitError
 from .delimited import DelimitedTable, inert
-from .formats import BINARY, TABLES, format_of
+from .formats import BINARY, MARKED_UP, TABLES, format_of
 from .json_lines import JsonLinesTable
 from .output import open_output
 from .rows import write_rows
@@ -55,6 +55,8 @@ def save_table(table: Table, edit: Edit, path: StrPath | None, overwrite: bool =
     kind = format_of(path)
     if kind == "xlsx" and str(path).lower().endswith(".xlsm") != table.source.name.lower().endswith(".xlsm"):
         raise XlitError(f"Excel would not open {path}: a workbook ends in .xlsm if it has macros, and else in .xlsx.")
+    if kind in MARKED_UP or (kind == "text" and table.kind in BINARY):
+        raise XlitError(f"Cannot write {table.kind} as {path}. End the name in one of .{', .'.join(TABLES)}.")
     if path is None and table.kind in BINARY:
         kind = "tsv"
     if kind == table.kind or kind not in TABLES:
