@@ -16,7 +16,7 @@ from indicxlit_hf.languages import DEVANAGARI, LATIN
 from indicxlit_hf.models.folder import ModelFolder
 from indicxlit_hf.search.beam import Beam
 from indicxlit_hf.search.decoder import Decoder
-from indicxlit_hf.search.int8.network import Int8Network
+from indicxlit_hf.search.int8.network import Int8Network, Int8Steps
 from indicxlit_hf.search.int8.product import instruction_set
 from indicxlit_hf.search.torch_network import TorchNetwork
 
@@ -74,6 +74,15 @@ def test_spare_hypotheses_leave_the_contenders_alone(decoder):
     plain, wide = (decoder.search(words, "__hi__", DEVANAGARI, Beam(4, BEAM.gaps, wanted)) for wanted in (1, 10))
     assert [each.texts for each in plain] == [each.texts[: each.contenders] for each in wide]
     assert sum(len(each.texts) >= 10 for each in wide) > 55
+
+
+@needs_int8
+def test_a_wide_beam_gets_a_smaller_batch(decoder, monkeypatch):
+    rows, advance = [], Int8Steps.advance
+    monkeypatch.setattr(Int8Steps, "advance", lambda self, *step: rows.append(len(step[0])) or advance(self, *step))
+    monkeypatch.setattr("indicxlit_hf.search.decoder._MOST_ROWS", 64)
+    found = decoder.search(WORDS, "__hi__", DEVANAGARI, Beam(32, (99.0, 99.0, 99.0)))
+    assert 32 < max(rows) <= 64 and all(each.contenders > 4 for each in found)
 
 
 def test_forced_scores_are_the_searchs(decoder):

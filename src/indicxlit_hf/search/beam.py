@@ -151,7 +151,7 @@ def _summary(logits: Array, row: int, follows: Array, last: int) -> tuple[float,
     for column in range(follows.shape[1]):
         if logits[row, column] > peak - 12:
             mass += np.exp(logits[row, column] - peak)
-    return peak + np.log(mass), allowed_peak
+    return peak + np.log(mass), float(allowed_peak)
 
 
 @subroutine

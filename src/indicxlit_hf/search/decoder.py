@@ -25,6 +25,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Job = Callable[[Sequence[Item]], list[Result]]
 _JOB_BATCHES, _FEWEST_TO_SHARE = 3, 8
+_MOST_ROWS = 16_384
+"""Hypotheses in a batch. It bounds a GPU's memory, whatever the beam."""
 
 
 @dataclass(slots=True)
@@ -70,7 +72,7 @@ class Decoder:
         if len(alphabet.pieces) < 2 or not alphabet.follows[0].any():
             raise XlitError(f"The model has no {script.name} letters.")
         results = [Candidates() for _ in words]
-        for batch in _batches(words, self.network.batch_words):
+        for batch in _batches(words, min(self.network.batch_words, _MOST_ROWS // max(beam.width, beam.wanted))):
             spellings = [words[index] for index in batch]
             lengths = np.array([max(1, len(word)) for word in spellings])
             with self.network.start(*self.vocabulary.sources(spellings, tag), alphabet.outputs) as steps:
