@@ -1,13 +1,16 @@
 import csv
 import json
+import random
+import threading
 import unicodedata
+from itertools import product
 
 import pytest
 import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indicxlit_hf import Transliterator, XlitError, converter
+from indicxlit_hf import Transliterator, XlitError, converter, lookup
 from indicxlit_hf.languages import LANGUAGES
 from indicxlit_hf.search.decoder import Decoder
 
@@ -122,6 +125,23 @@ def test_repeats_are_decoded_once_and_the_cache_is_bounded(monkeypatch):
     for text in ("ram Ram ram", "ram ghar", "ram naam", "ram", "ghar"):
         xlit.to_native(text, "hi")
     assert searched == ["ram", "ghar", "naam", "ghar"]
+
+
+@pytest.mark.parametrize(("threads", "seed"), [(1, 0), (2, 1), (2, 2)])
+def test_working_a_batch_ahead_changes_no_answer_and_decodes_no_word_twice(xlit, monkeypatch, threads, seed):
+    rng = random.Random(seed)
+    words = ["".join(parts) for parts in product(("ka", "ma", "ri", "su", "ne"), repeat=3)]
+    lines = [" ".join(rng.choices(words, k=rng.choice([0, 1, 5, 30]))) for _ in range(25)] + ["rāma kama", "kama"]
+    expected = [xlit.to_native(line, "hi") for line in lines]
+    searched, search = [], Decoder.search
+    monkeypatch.setattr(
+        Decoder, "search", lambda self, words, *rest: searched.extend(words) or search(self, words, *rest)
+    )
+    monkeypatch.setattr(lookup, "_MOST_CHARACTERS", 150)
+    running = set(threading.enumerate())
+    assert Transliterator.from_pretrained(threads=threads).to_native(lines, "hi") == expected
+    assert sorted(word for word in searched if word in words) == sorted(set(" ".join(lines[:25]).split()))
+    assert set(threading.enumerate()) <= running
 
 
 @pytest.mark.parametrize("settings", [{"threads": 0}, {"beam_width": 1000}, {"beam_width": 2.5}, {"device": "abacus"}])

@@ -72,6 +72,9 @@ class Language:
     companion: str | None = None
     """The bundled model beside the main one that serves it."""
 
+    def __hash__(self) -> int:
+        return hash(self.code)  # it is hashed for each word, so not by all its fields
+
 
 _DANDA, _PERSIAN_MARKS, _PERSIAN_FORMS = "।?,;", "۔؟،؛", ("يىكهة", "ییکہۃ")
 

@@ -1,5 +1,7 @@
 """The `indicxlit` command. Its modules import the heavy parts inside their commands, to keep `--help` quick."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -22,6 +24,11 @@ for _group in (convert, evaluate, serve, ranking, fairseq, corpus, generate):
 
 
 def main() -> None:
+    # Converting makes millions of small objects and no cycles, so look for cycles seldom, and not at all on exit.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
+    # A decoding thread needs the GIL for a moment at each step, and would wait 5 ms for the thread that splits lines.
+    sys.setswitchinterval(1e-4)
     run(app)
 
 

@@ -1,6 +1,5 @@
 """The converting commands: `to-native`, `to-roman`, `suggest` and `languages`."""
 
-import gc
 import json
 import os
 import stat
@@ -174,9 +173,6 @@ def languages(model: options.Model = None, as_json: options.Json = False) -> Non
 def _load(command: typer.Context) -> "Transliterator":
     from ..transliterator import Transliterator
 
-    # Converting makes millions of small objects and no cycles. Looking for cycles less often saves a third of the
-    # work that only one core can do.
-    gc.set_threshold(500_000)
     given = command.params
     settings = {name: given[name] for name in ("device", "threads", "beam_width", "fast", "rank")}
     if given["dictionary"]:

@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
+from functools import cache
 
 from tokenizers import Tokenizer
 
@@ -11,7 +11,7 @@ from ..errors import XlitError
 from ..files.pairs import Pair
 from ..languages import Direction
 from ..transliterator import Transliterator
-from .metrics import Counted, Scores, comparable, score_predictions
+from .metrics import Counted, Scores, Tokenize, comparable, score_predictions
 from .report import Report, settings_of
 from .selection import LanguageChoice
 
@@ -59,14 +59,12 @@ def evaluate_pairs(
         for word, suggestions in zip(some, xlit.suggest(some, code, k, to=to), strict=True):
             outputs[code][word] = [suggestion.text for suggestion in suggestions]
 
-    tokenizer_of = cache(_load_tokenizer)
+    tokenize_of = cache(_load_tokenize)
 
     def score(code: str, words: References) -> Scores:
-        tokenizer = tokenizer_of(str(xlit.folder_of(xlit.language(code)).path / "tokenizer.json"))
+        tokenize = tokenize_of(str(xlit.folder_of(xlit.language(code)).path / "tokenizer.json"))
         predictions = [outputs[code][word] for word in words]
-        return score_predictions(
-            predictions, list(words.values()), k=k, counted=counted, tokenize=partial(_token_ids, tokenizer)
-        )
+        return score_predictions(predictions, list(words.values()), k=k, counted=counted, tokenize=tokenize)
 
     scores = {
         source: {code: score(code, words) for code, words in sorted(by_language.items())}
@@ -96,12 +94,12 @@ def _group(
     return groups if sources else dict(sorted(groups.items()))
 
 
-def _load_tokenizer(path: str) -> Tokenizer:
+def _load_tokenize(path: str) -> Tokenize | None:
+    """None if the tokens are single characters."""
     tokenizer = Tokenizer.from_file(path)
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    return tokenizer
-
-
-def _token_ids(tokenizer: Tokenizer, texts: list[str]) -> list[list[int]]:
-    return [encoding.ids for encoding in tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+    added = tokenizer.get_added_tokens_decoder()
+    if all(len(token) == 1 or token_id in added for token, token_id in tokenizer.get_vocab().items()):
+        return None
+    return lambda texts: [encoding.ids for encoding in tokenizer.encode_batch_fast(texts, add_special_tokens=False)]

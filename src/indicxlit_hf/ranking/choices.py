@@ -47,8 +47,9 @@ class Choices:
 
     def best(self, count: int) -> list[tuple[float, str]]:
         """The answer, then the likeliest others, none of which counts as likelier than the answer."""
-        others = sorted(zip(self.scores[1:], self.texts[1:], strict=True), key=lambda pair: -pair[0])[: count - 1]
-        return [(self.scores[0], self.texts[0]), *((min(score, self.scores[0]), text) for score, text in others)]
+        scores, texts = self.scores, self.texts
+        others = sorted(range(1, len(texts)), key=scores.__getitem__, reverse=True)[: count - 1]
+        return [(min(scores[at], scores[0]), texts[at]) for at in (0, *others)]
 
 
 class Context(Protocol):
@@ -63,6 +64,8 @@ class Context(Protocol):
 
 def best_combinations(words: Sequence[Choices], count: int) -> list[tuple[float, list[str]]]:
     """The likeliest ways to pick an output for each word, the answer first."""
+    if len(words) == 1:
+        return [(score, [text]) for score, text in words[0].best(count)]
     firsts = [word.texts[0] for word in words]
     ways: list[tuple[float, dict[int, str]]] = [(0.0, {})]
     for at, word in enumerate(words):
