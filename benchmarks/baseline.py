@@ -14,6 +14,7 @@ import ctranslate2
 from indicxlit_hf import model_dir
 
 BATCH_SIZES = (16, 32, 64, 128)
+COMMAND = [sys.executable, "-m", "indicxlit_hf"]
 
 
 def data_folder() -> Path:
@@ -52,6 +53,12 @@ class CTranslate2:
         )
         return [["".join(tokens) for tokens in result.hypotheses] for result in results]
 
+    def score(self, pairs: list[tuple[str, ...]], lang: str) -> None:
+        """Each side of each pair given the other, which is the model's share of `indicxlit check`."""
+        for source, target in ((0, 1), (1, 0)):
+            sources = [[f"__{lang}__", *pair[source], "</s>"] for pair in pairs]
+            self._engine.score_batch(sources, [list(pair[target]) for pair in pairs], max_batch_size=self.batch_size)
+
 
 def quickest_ctranslate2(words: list[str], lang: str, threads: int) -> CTranslate2:
     """At its best batch size for these words."""
@@ -67,3 +74,9 @@ def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def run(*command: object, **environment: str) -> None:
+    done = subprocess.run(list(map(str, command)), capture_output=True, env=os.environ | environment)
+    if done.returncode:
+        sys.exit(done.stderr.decode())

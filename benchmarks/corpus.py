@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 import pyarrow.parquet as pq
-from baseline import BATCH_SIZES, CTranslate2, data_folder
+from baseline import BATCH_SIZES, COMMAND, CTranslate2, data_folder
 
 from indicxlit_hf.languages import find_language
 from indicxlit_hf.text.normalising import normalise_native
@@ -32,7 +32,7 @@ MEASURE = (
 
 def run_ours(text: Path, output: Path, cores: list[int], *flags: str) -> tuple[float, float]:
     """Seconds and peak megabytes, with the default number of threads on those cores."""
-    command = [sys.executable, "-m", "indicxlit_hf", "to-roman", "-l", "hi", "-i", text, "-o", output, "--overwrite"]
+    command = [*COMMAND, "to-roman", "-l", "hi", "-i", text, "-o", output, "--overwrite"]
     os.sched_setaffinity(0, cores)
     start = time.perf_counter()
     kibibytes = subprocess.check_output([sys.executable, "-c", MEASURE, *command, *flags])

@@ -1,28 +1,25 @@
-"""Every way of calling the package, with default settings on one thread, beside CTranslate2 int8; then start-up."""
+"""Every way of calling the package, on one thread, beside CTranslate2 int8: one word, ten, and many distinct ones."""
 
 import argparse
-import json
-import os
 import random
 import statistics
-import subprocess
-import sys
 import tempfile
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from baseline import data_folder, quickest_ctranslate2, seconds
+import httpx
+from baseline import COMMAND, data_folder, quickest_ctranslate2, run, seconds
+from server import OURS, running
 
 import indicxlit_hf
 from indicxlit_hf import Transliterator, XlitEngine, converter
 from indicxlit_hf.evaluation.report import markdown_table
 from indicxlit_hf.files.pairs import read_pairs_file
+from indicxlit_hf.files.rows import write_rows
 
-COMMAND = [sys.executable, "-m", "indicxlit_hf"]
-
-
-def run(*command, **environment):
-    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL, env=os.environ | environment)
+BASELINE, SCORING = "CTranslate2", "CTranslate2, scoring both ways"
+WORDS_A_REQUEST = 10_000
 
 
 def distinct_pairs(lang, to, count):
@@ -31,77 +28,101 @@ def distinct_pairs(lang, to, count):
     return dict(random.Random(0).sample(sorted(distinct.items()), min(count, len(distinct))))
 
 
-def in_process(lang, to):
-    """Each takes a list of texts."""
+@contextmanager
+def loaded(lang, to, rank):
+    """The interfaces that keep their model loaded. Each takes a list of texts."""
     from transformers import pipeline
 
     indicxlit_hf.register()
-    sides = ("en", lang) if to == "native" else (lang, "en")
-    pipe = pipeline("transliteration", indicxlit_hf.model_dir(), threads=1)
-    engine = XlitEngine(lang, src_script_type="roman" if to == "native" else "indic", threads=1)
-    return {
-        "Python": partial(getattr(Transliterator.from_pretrained(threads=1), f"to_{to}"), lang=lang),
-        "pipeline": partial(pipe, src_lang=sides[0], tgt_lang=sides[1]),
-        "XlitEngine": lambda texts: engine.translit_sentence("\n".join(texts), lang),
+    source, target = ("en", lang) if to == "native" else (lang, "en")
+    pipe = pipeline("transliteration", indicxlit_hf.model_dir(), threads=1, rank=rank)
+    engine = XlitEngine(lang, rescore=rank, src_script_type="roman" if to == "native" else "indic", threads=1)
+    config = {"language": {"sourceLanguage": source, "targetLanguage": target}, "isSentence": True}
+    with (
+        running([*OURS, "--threads", "1", "--rank" if rank else "--no-rank"]) as server,
+        httpx.Client(base_url=f"http://127.0.0.1:{server.port}", timeout=600, trust_env=False) as client,
+    ):
+
+        def post(texts):
+            for start in range(0, len(texts), WORDS_A_REQUEST):
+                sources = [{"source": text} for text in texts[start : start + WORDS_A_REQUEST]]
+                client.post("/transliterate", json={"input": sources, "config": config}).raise_for_status()
+
+        yield {
+            "Python": partial(getattr(Transliterator.from_pretrained(threads=1, rank=rank), f"to_{to}"), lang=lang),
+            "pipeline": partial(pipe, src_lang=source, tgt_lang=target),
+            "XlitEngine": lambda texts: engine.translit_sentence("\n".join(texts), lang),
+            "server": post,
+        }
+
+
+def commands(pairs, lang, to, rank, folder):
+    """The commands on those pairs. Their times include starting Python and loading the model."""
+    folder.mkdir()
+    lists, table = {side: folder / f"{side}.txt" for side in ("roman", "native")}, folder / "pairs.csv"
+    for side, path in lists.items():
+        path.write_text("\n".join(getattr(pair, side) for pair in pairs), encoding="utf-8")
+    write_rows(table, {"roman": str, "native": str}, [pair[:2] for pair in pairs])
+    side, ranked = "roman" if to == "native" else "native", "--rank" if rank else "--no-rank"
+    listed = {
+        "command line": [f"to-{to}", "--input", lists[side], ranked],
+        "table": [f"to-{to}", "--input", table, "--column", side, ranked],
+        "evaluate": ["evaluate", table, "--to", to, "-k", 1, ranked],
+        "check": ["check", table],
+        "mine": ["mine", "--english", lists["roman"], "--native", lists["native"]],
     }
+    return {name: partial(run, *COMMAND, *rest, "-l", lang, "--threads", 1) for name, rest in listed.items()}
 
 
-def commands(pairs, lang, to, folder):
-    text, table = folder / "words.txt", folder / "pairs.jsonl"
-    text.write_text("\n".join(pairs), encoding="utf-8")
-    table.write_text("\n".join(json.dumps({"roman": p.roman, "native": p.native}) for p in pairs.values()))
-    shared, column = ["-l", lang, "--threads", 1], "roman" if to == "native" else "native"
-    return {
-        "command line": [f"to-{to}", "--input", text, *shared],
-        "table": [f"to-{to}", "--input", table, "--column", column, *shared],
-        "evaluate -k 1": ["evaluate", table, "--to", to, "-k", 1, *shared],
-    }
+def measure(given, folder):
+    """For each interface: the seconds for one word, for ten, and for all."""
+    pairs, lang = distinct_pairs(given.lang, given.to, given.words + 500), given.lang
+    if len(pairs) < given.words + 500:
+        raise SystemExit(f"Pass --words {len(pairs) - 500} or fewer: {lang} has no more.")
+    # The server's cache cannot be switched off from here, so no interface sees a word twice.
+    singles, tens, words = list(pairs)[:100], list(pairs)[100:500], list(pairs)[500:]
+    sentences = [" ".join(tens[start : start + 10]) for start in range(0, len(tens), 10)]
+    baseline = quickest_ctranslate2(tens, lang, 1)
 
+    def chosen(interfaces):
+        return {name: each for name, each in interfaces.items() if name in (given.only or interfaces)}.items()
 
-def throughput(lang, to, count, folder):
-    pairs = distinct_pairs(lang, to, count)
-    words = list(pairs)
-    baseline = quickest_ctranslate2(words[:400], lang, 1)
-    # CTranslate2 takes words, so a sentence reaches it already split.
-    callers = {"CTranslate2": lambda texts: baseline.candidates(" ".join(texts).split(), lang)} | in_process(lang, to)
-    sentences = [" ".join(words[start : start + 10]) for start in range(0, 400, 10)]
-    rows = []
-    for name, call in callers.items():
-        small = [
-            statistics.median(seconds(partial(call, [text])) for text in texts) for texts in (words[:100], sentences)
-        ]
-        rows.append((name, seconds(partial(call, words)), *(f"{taken * 1e3:.1f}" for taken in small)))
-    for name, arguments in commands(pairs, lang, to, folder).items():
-        rows.append((name, seconds(partial(run, *COMMAND, *arguments)), "", ""))
-    return [
-        {f"{len(words):,} {lang} words to {to}": name, "words a second": f"{len(words) / taken:,.0f}",
-         "ratio": f"{rows[0][1] / taken:.2f}", "one word, ms": word, "ten words, ms": sentence}
-        for name, taken, word, sentence in rows
-    ]  # fmt: skip
+    def times(call):
+        small = (statistics.median(seconds(partial(call, [text])) for text in texts) for texts in (singles, sentences))
+        return *small, seconds(partial(call, words))
 
-
-def start_up(folder):
-    answer = [*COMMAND, "to-native", "-l", "hi", "mera bharat mahan"]
-    times = {"first answer ever": seconds(partial(run, *answer, NUMBA_CACHE_DIR=str(folder / "nothing compiled")))}
-    for name, command in {
-        "first answer": answer,
-        "--help": [*COMMAND, "--help"],
-        "import torch": [sys.executable, "-c", "import torch"],
-    }.items():
-        times[name] = statistics.median(seconds(partial(run, *command)) for _ in range(5))
-    return [{"start-up": name, "seconds": f"{taken:.2f}"} for name, taken in times.items()]
+    yield BASELINE, times(lambda texts: baseline.candidates(" ".join(texts).split(), lang))
+    with loaded(lang, given.to, given.rank) as interfaces:
+        yield from ((name, times(call)) for name, call in chosen(interfaces))
+    by_size = [
+        commands([pairs[word] for word in some], lang, given.to, given.rank, folder / str(size))
+        for size, some in enumerate((singles[:1], tens[:10], words))
+    ]
+    for name, _ in chosen(by_size[0]):
+        if name == "check":
+            yield SCORING, times(lambda texts: baseline.score([pairs[word] for word in " ".join(texts).split()], lang))
+        yield name, [seconds(each[name]) for each in by_size]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--words", type=int, default=20_000)
+    parser.add_argument("--words", type=int, default=100_000)
     parser.add_argument("--lang", default="hi")
     parser.add_argument("--to", choices=["native", "roman"], default="native")
+    parser.add_argument("--rank", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--only", nargs="+", metavar="INTERFACE", help="as the table names them")
     given = parser.parse_args()
     converter.CACHED_WORDS = 0
     with tempfile.TemporaryDirectory() as folder:
-        print(markdown_table(throughput(given.lang, given.to, given.words, Path(folder))), end="\n\n", flush=True)
-        print(markdown_table(start_up(Path(folder))))
+        found = dict(measure(given, Path(folder)))
+    rivals = {"check": SCORING, SCORING: SCORING, "mine": None}
+    rows = [
+        {f"{given.words:,} {given.lang} words to {given.to}": name, "words a second": f"{given.words / taken:,.0f}",
+         "ratio": f"{found[rival][2] / taken:.2f}" if (rival := rivals.get(name, BASELINE)) else "",
+         "one word, ms": f"{word * 1e3:,.1f}", "ten words, ms": f"{sentence * 1e3:,.1f}"}
+        for name, (word, sentence, taken) in found.items()
+    ]  # fmt: skip
+    print(markdown_table(rows))
 
 
 if __name__ == "__main__":
