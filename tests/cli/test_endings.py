@@ -74,6 +74,20 @@ def test_a_full_disk_gets_one_line_and_keeps_the_old_file(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
+@pytest.mark.parametrize("rows", [1, 3000], ids=["while packing", "while writing the sheet"])
+def test_a_full_disk_gets_one_line_for_a_workbook_too(tmp_path, rows):
+    import resource
+
+    done = subprocess.run(
+        [*COMMAND, "--format", "csv", "--column", "name", "-o", output := tmp_path / "out.xlsx"],
+        input=b"name\n" + b"bharat\n" * rows,
+        stderr=PIPE,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+    )
+    assert (done.returncode, done.stderr.decode()) == (1, f"Error: {output} was not written: File too large.\n")
+    assert not any(tmp_path.iterdir())
+
+
 def test_appending_to_the_input_is_refused(tmp_path):
     (path := tmp_path / "a.txt").write_text("bharat\n")
     with path.open("ab") as appended:

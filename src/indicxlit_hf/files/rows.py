@@ -1,10 +1,14 @@
 """Writing a new table, in any of the formats."""
 
 import datetime
+import errno
+import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, BinaryIO
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from ..errors import XlitError
 from .delimited import SEPARATORS, inert, quoted
@@ -66,6 +70,7 @@ def _plain(value: Any, guard: bool = False) -> str:
 def _write_xlsx(file: BinaryIO, rows: Iterable[Sequence[Any]]) -> None:
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.writer.excel import ExcelWriter
 
     from .workbook import MOST_ROWS
 
@@ -85,10 +90,15 @@ def _write_xlsx(file: BinaryIO, rows: Iterable[Sequence[Any]]) -> None:
             if number > MOST_ROWS:
                 raise XlitError(f"A sheet holds {MOST_ROWS:,} rows, and this table has more. Use CSV or Parquet.")
             sheet.append([cell(value) for value in row])
-    except BaseException:
-        sheet.close()
+        with ZipFile(file, "w", ZIP_DEFLATED) as archive:  # `book.save` leaves it open after an error
+            ExcelWriter(book, archive).write_data()
+    except BaseException as error:
+        with suppress(Exception):
+            sheet.close()
+        if str(error).startswith("IO_"):  # openpyxl writes through lxml, which reports a full disk as IO_ENOSPC
+            number = getattr(errno, str(error).removeprefix("IO_"), errno.EIO)
+            raise OSError(number, os.strerror(number)) from error
         raise
-    book.save(file)
 
 
 def _write_parquet(file: BinaryIO, columns: Mapping[str, type | None], rows: Iterable[Sequence[Any]]) -> None:
