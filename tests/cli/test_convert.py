@@ -37,7 +37,9 @@ def test_text_goes_both_ways(indicxlit):
 
 
 def test_serve_reads_its_dictionary_in_the_named_encoding(indicxlit, tmp_path, monkeypatch):
-    server = pytest.importorskip("indicxlit_hf.server")
+    pytest.importorskip("fastapi")
+    from indicxlit_hf import server
+
     monkeypatch.setattr(server, "create_app", lambda xlit, _: xlit)
     monkeypatch.setattr(server, "serve", lambda xlit, *_: print(xlit.to_native("ram", "hi")))
     (tmp_path / "names.csv").write_text("roman,native\nram,रॅम\n", encoding="utf-16")
