@@ -63,7 +63,7 @@ def history(folder, name):
 def learnt(tmp_path_factory):
     """The `best` recipe, both of its runs, through the command line."""
     folder = tmp_path_factory.mktemp("learnt")
-    words = {"lang": ["hi", "hi", "en"], "word": ["कमल", "सलम", "plmsk"], "zipf": [4.5, 4.5, 5.0]}
+    words = {"lang": ["hi", "hi", "en"], "word": ["क\u200c\u200cम\u200cल", "सलम", "plmsk"], "zipf": [4.5, 4.5, 5.0]}
     pq.write_table(pa.table(words | {"held": [False, True, False]}), folder / "words.parquet")
     changes = toy_changes(folder, max_steps=120, batch_size=64, learning_rate=0.01, dropout=0, early_exit_layer=1,
                           eval_words=20, words=folder / "words.parquet", report_to="tensorboard")  # fmt: skip

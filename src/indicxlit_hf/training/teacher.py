@@ -21,6 +21,7 @@ from ..models.folder import ModelFolder
 from ..models.loading import load_tokenizer
 from ..ranking.building.word_lists import read_words
 from ..search.decoder import Decoder
+from ..text.normalising import normalise_native
 from .encoding import WordEncoder
 from .journal import log
 
@@ -94,7 +95,7 @@ class Teacher:
         return [Part(PairStore.open(path), to) for (to, _), path in paths.items()]
 
     def _make_pairs(self, to: Direction, code: str) -> Iterator[Pair]:
-        settings = self._settings
+        settings, language = self._settings, self._language(code)
         random = np.random.default_rng([settings.seed, *f"{to}{code}".encode()])
         words, zipf = read_words(settings.words, code if to == "native" else ENGLISH.code)
         lengths = pc.utf8_length(words).to_numpy()
@@ -111,11 +112,12 @@ class Teacher:
         for rows in np.split(chosen, np.flatnonzero(np.diff(batch)) + 1) if len(chosen) else ():
             real, langs = words.take(rows), pa.array(tags).take(random.integers(len(tags), size=len(rows)))
             if to == "native":
+                real = pa.array([normalise_native(word, language) for word in real.to_pylist()])
                 sources = np.where(zipf[rows] > 2, "romanised-common", "romanised-rare").tolist()
                 for row in zip(self._sample(real, langs, LATIN, 0.9, random), real.to_pylist(), sources, strict=True):
                     yield Pair(row[0], row[1], code, row[2])
             else:
-                spelt = self._sample(real, langs, self._language(code).script, 0.7, random)
+                spelt = self._sample(real, langs, language.script, 0.7, random)
                 for roman, native in zip(real.to_pylist(), spelt, strict=True):
                     yield Pair(roman, native, code, "english-spelt")
 
