@@ -12,6 +12,9 @@ HEADS = 4
 """Lane `i` of a query, key or value belongs to head `i % HEADS`, so that all heads are computed at once."""
 QUERY, KEY_VALUE, OUTPUT, CROSS_QUERY, CROSS_OUTPUT, EXPAND, CONTRACT = range(7)
 """The products of a layer, as rows of its plan."""
+POSITION, FIRST, COUNT, PATH = range(4)
+"""The columns of a row's trail: its last token's position, the first row and the number of its word's source tokens, and
+from `PATH` on the rows of its own tokens so far."""
 
 _ROUNDER = 1.5 * 2**23  # adding it to a small float leaves the nearest integer in the low bits
 _GELU_LIMIT = 3.7
@@ -78,19 +81,25 @@ def _activate(hidden: Array, rows: int, width: int, line: Array, quantised: Arra
 
 
 @subroutine
+def _key_row(trails: Array, row: int, key: int, along_path: bool) -> int:
+    return trails[row, PATH + key] if along_path else trails[row, FIRST] + key
+
+
+@subroutine
 def _attend(
-    queries: Array, rows: int, store_: Array, base: int, paths: Array, lengths: Array,
+    queries: Array, store_: Array, base: int, trails: Array, along_path: bool,
     shares: Array, line: Array, quantised: Array, scales: Array,
 ) -> None:  # fmt: skip
-    """Each row reads the keys and values that its path lists, so the store is never reordered.
+    """Each row reads the keys and values of its source or of its path, so the store is never reordered.
 
     The weights have pushed the store out of the core's cache, so the values and the next row's keys are fetched early.
     """
-    width = queries.shape[1]
+    rows, width = len(trails), queries.shape[1]
     for row in range(rows):
-        peak = splat(-1e30)
-        for key in range(lengths[row]):
-            at, soon = base + paths[row, key], base + paths[min(row + 1, rows - 1), key]
+        keys, peak = trails[row, POSITION] + 1 if along_path else trails[row, COUNT], splat(-1e30)
+        for key in range(keys):
+            at = base + _key_row(trails, row, key, along_path)
+            soon = base + _key_row(trails, min(row + 1, rows - 1), key, along_path)
             even = odd = splat(0)
             for column in range(0, width, 2 * LANES):
                 even = multiply_add(load(queries, row, column), load(store_, at, column), even)
@@ -103,7 +112,7 @@ def _attend(
             store(shares, key, 0, score)
             peak = maximum(peak, score)
         total = top = splat(0)
-        for key in range(lengths[row]):
+        for key in range(keys):
             small = maximum(load(shares, key, 0) - peak, -24) * (1 / 64)  # exp(x) is exp(x / 64), squared six times
             share = multiply_add(multiply_add(multiply_add(small, 1 / 6, 0.5), small, 1), small, 1)
             for _ in range(6):
@@ -113,8 +122,8 @@ def _attend(
         factor = 1 / total
         for column in range(0, width, 4 * LANES):
             a = b = c = d = splat(0)
-            for key in range(lengths[row]):
-                at, share = base + paths[row, key], load(shares, key, 0)
+            for key in range(keys):
+                at, share = base + _key_row(trails, row, key, along_path), load(shares, key, 0)
                 a = multiply_add(share, load(store_, at, width + column), a)
                 b = multiply_add(share, load(store_, at, width + column + LANES), b)
                 c = multiply_add(share, load(store_, at, width + column + 2 * LANES), c)
@@ -147,13 +156,13 @@ def _multiply(
 
 @kernel
 def run_stack(
-    stack: tuple[Array, ...], heads: tuple[Array, ...], scratch: tuple[Array, ...], tokens: Array, positions: Array,
-    own: tuple[Array, ...], own_row: int, source: tuple[Array, ...], out: Array, out_row: int,
+    stack: tuple[Array, ...], heads: tuple[Array, ...], scratch: tuple[Array, ...], tokens: Array, trails: Array,
+    decoding: bool, own: Array, own_row: int, source: Array, out: Array, out_row: int,
 ) -> None:  # fmt: skip
     """Embed a row for each token, run the layers, and write each head's product to its share of `out`.
 
-    `own` and `source` are (store, paths, lengths) for self-attention and cross-attention; the encoder's `source` has
-    no paths. A store holds an equal share of rows for each layer, and the new rows go in at `own_row`.
+    `own` and `source` store the keys and values for self-attention and cross-attention; the new rows go in at
+    `own_row`. The decoder's stores hold an equal share of rows for each layer. Each trail grows by its token.
     """
     embeddings, places, embedding_norm, weights, finish, plan = stack
     head_weights, head_finish, head_plan = heads
@@ -163,8 +172,10 @@ def run_stack(
     replace, origin = not add, rows * 0
 
     for row in range(rows):
+        position = trails[row, POSITION] = trails[row, POSITION] + 1
+        trails[row, PATH + position] = own_row + row
         for column in range(0, width, LANES):
-            store(x, row, column, load(embeddings, tokens[row], column) + load(places, positions[row], column))
+            store(x, row, column, load(embeddings, tokens[row], column) + load(places, position, column))
         _standardise(x, row, line)
         for column in range(0, width, LANES):
             gain, bias = load(embedding_norm, 0, column), load(embedding_norm, 1, column)
@@ -172,9 +183,9 @@ def run_stack(
 
     for layer in range(layers):
         at = 7 * layer
-        for cross in range(2 if len(source[1]) else 1):
-            store_, paths, lengths = source if cross else own
-            base = layer * (len(store_) // layers) if len(source[1]) else 0
+        for cross in range(2 if decoding else 1):
+            store_ = source if cross else own
+            base = layer * (len(store_) // layers) if decoding else 0
             _normalise(x, rows, line, quantised, scales)
             query, output = (CROSS_QUERY, CROSS_OUTPUT) if cross else (QUERY, OUTPUT)
             _multiply(quantised, scales, rows, weights, finish, plan, at + query, queries, origin, replace)
@@ -182,7 +193,7 @@ def run_stack(
                 _multiply(
                     quantised, scales, rows, weights, finish, plan, at + KEY_VALUE, store_, base + own_row, replace
                 )
-            _attend(queries, rows, store_, base, paths, lengths, shares, line, quantised, scales)
+            _attend(queries, store_, base, trails, decoding and not cross, shares, line, quantised, scales)
             _multiply(quantised, scales, rows, weights, finish, plan, at + output, x, origin, add)
         _normalise(x, rows, line, quantised, scales)
         _multiply(quantised, scales, rows, weights, finish, plan, at + EXPAND, hidden, origin, replace)

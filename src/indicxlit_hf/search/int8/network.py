@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from ...models.folder import ModelFolder
-from .kernels import run_stack
+from .kernels import COUNT, FIRST, PATH, POSITION, run_stack
 from .lanes import LANES
 from .product import SPARE_ROWS
 from .weights import Checkpoint, Linear, Products, aligned_zeros, pack
@@ -71,38 +71,31 @@ class Int8Steps:
         network, ends = self._network, lengths.cumsum()
         if sources.shape[1] > network.positions:
             raise ValueError(f"The model reads at most {network.positions} tokens.")
-        words, positions = (index.copy() for index in np.nonzero(np.arange(sources.shape[1]) < lengths[:, None]))
+        words, positions = np.nonzero(np.arange(sources.shape[1]) < lengths[:, None])
         tokens, starts = sources[words, positions], ends - lengths
-        paths = starts[:, None] + np.arange(sources.shape[1])
-        memory = self._source_store.holding(len(tokens))
-        no_source = (memory, paths[:0], lengths[:0])
-        together = max(1, _ENCODER_ROWS // sources.shape[1])
+        self._trails = np.zeros((len(sources), PATH + network.positions), np.int32)
+        self._trails[:, POSITION], self._trails[:, FIRST], self._trails[:, COUNT] = -1, starts, lengths
+        self._memory = self._source_store.holding(len(tokens))
+        trails, together = self._trails[words], max(1, _ENCODER_ROWS // sources.shape[1])
+        trails[:, POSITION] += positions
         for word in range(0, len(sources), together):
-            rows = slice(starts[word], ends[min(word + together, len(sources)) - 1])
-            count = rows.stop - rows.start
-            own = (self._encoder_store.holding(count), paths[words[rows]] - rows.start, lengths[words[rows]])
-            scratch = self._scratch(count)
-            run_stack(network.encoder, network.memory, scratch, tokens[rows], positions[rows],
-                      own, 0, no_source, memory, rows.start)  # fmt: skip
-        self._head, self._source = tuple(head), (memory, paths, lengths)
-        self._paths, self._used = np.zeros((len(sources), 0), np.int64), 0
+            start, end = starts[word], ends[min(word + together, len(sources)) - 1]
+            trails[start:end, FIRST] -= start  # the encoder's own store holds only these words
+            own, scratch = self._encoder_store.holding(end - start), self._scratch(end - start)
+            run_stack(network.encoder, network.memory, scratch, tokens[start:end], trails[start:end],
+                      False, own, 0, own, self._memory, start)  # fmt: skip
+        self._head, self._step, self._used = tuple(head), 0, 0
 
     def advance(self, parents: np.ndarray, tokens: np.ndarray) -> np.ndarray:
-        rows, position, used = len(tokens), self._paths.shape[1], self._used
-        if position >= self._network.positions:
+        rows, used = len(tokens), self._used
+        if self._step >= self._network.positions:
             raise ValueError(f"The model writes at most {self._network.positions} tokens.")
-        paths = np.empty((rows, position + 1), np.int64)
-        paths[:, :position], paths[:, position] = self._paths.take(parents, axis=0), np.arange(used, used + rows)
-        memory, source_paths, source_lengths = self._source
-        self._paths, self._used = paths, used + rows
-        self._source = (memory, source_paths.take(parents, axis=0), source_lengths[parents])
-        positions, scratch, columns = np.full(rows, position), self._scratch(rows), self._head[1].shape[1]
+        self._trails, self._step, self._used = self._trails.take(parents, axis=0), self._step + 1, used + rows
+        scratch, columns = self._scratch(rows), self._head[1].shape[1]
         if self._logits.shape != (self._room, columns):
             self._logits = aligned_zeros((self._room, columns))
-        own = (self._own_store.holding(used + rows, used), paths, positions + 1)
-        run_stack(
-            self._network.decoder, self._head, scratch, tokens, positions, own, used, self._source, self._logits, 0
-        )
+        run_stack(self._network.decoder, self._head, scratch, tokens, self._trails,
+                  True, self._own_store.holding(used + rows, used), used, self._memory, self._logits, 0)  # fmt: skip
         return self._logits[:rows]
 
     def _scratch(self, rows: int) -> tuple[np.ndarray, ...]:
