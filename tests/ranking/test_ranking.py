@@ -8,6 +8,7 @@ import pytest
 from indicxlit_hf import Transliterator, XlitError, model_dir
 from indicxlit_hf.files.pairs import Pair, read_pairs_file
 from indicxlit_hf.hashing import Table, word_keys
+from indicxlit_hf.ranking import context
 from indicxlit_hf.ranking.teaching import teach_spellings
 from indicxlit_hf.ranking.word_model import WORD_FEATURES, WordModel
 
@@ -57,6 +58,17 @@ def test_a_listed_word_beats_the_models_guess(xlit, model_alone):
 def test_common_words_are_read_as_people_type_them(xlit):
     assert xlit.to_native("main ghar me nhi hu", "hi").startswith("मैं घर में नहीं")
     assert xlit.to_native("ye mera ghar h", "hi").endswith("घर है")
+
+
+@pytest.mark.parametrize("most", [1, 2, 3, 7])
+def test_a_long_run_is_heard_in_bounded_pieces_with_the_same_result(xlit, monkeypatch, most):
+    lines = ["usne kaha ki ram ki kitab mein ki bat " * 3, "ki", "kaha ki, ram ki"]
+    expected, sizes, describe = xlit.suggest(lines, "hi"), [], context.describe_neighbours
+    monkeypatch.setattr(context, "_WORDS_AT_ONCE", most)
+    monkeypatch.setattr(
+        context, "describe_neighbours", lambda runs, model: sizes.append(sum(map(len, runs))) or describe(runs, model)
+    )
+    assert xlit.suggest(lines, "hi") == expected and max(sizes) <= 2 * most + 2
 
 
 def test_neighbours_decide(xlit):

@@ -5,6 +5,7 @@ from itertools import islice
 
 import numpy as np
 
+from ..batches import take
 from ..hashing import pair_keys, word_keys
 from ..languages import Language
 from .choices import Choices
@@ -16,7 +17,7 @@ _ENDING = 2
 _ENDING_SALT = np.uint64(1 << 60)
 _ALL = np.array([1 << 59], np.uint64)
 """The key under which the number of words in the prose is counted, in thousands."""
-_RUNS_AT_ONCE = 1000
+_WORDS_AT_ONCE = 4000
 
 
 class NeighbourContext:
@@ -29,15 +30,16 @@ class NeighbourContext:
     def rescore(self, runs: list[list[Choices]], language: Language) -> list[list[Choices]]:
         if not (knowledge := self._knowledge(language)):
             return runs
-        results = []
-        for start in range(0, len(runs), _RUNS_AT_ONCE):
-            some = runs[start : start + _RUNS_AT_ONCE]
-            examples = describe_neighbours(some, knowledge.native)
+        # A long run is cut into pieces, each with one more word on either side, which is all that a word hears.
+        most, heard = _WORDS_AT_ONCE, list[Choices]()
+        pieces = ((run[max(at - 1, 0) : at + most + 1], at > 0) for run in runs for at in range(0, len(run), most))
+        while some := take(pieces, most, lambda piece: len(piece[0]), most):
+            examples = describe_neighbours([words for words, _ in some], knowledge.native)
             scores = examples.groups.split(self._scorer.log_probabilities(examples, language))
-            results += [
-                [word.rescored(own) for word, own in zip(run, islice(scores, len(run)), strict=True)] for run in some
-            ]
-        return results
+            for words, borrows in some:
+                heard += list(map(Choices.rescored, words, scores))[borrows : borrows + most]
+        in_order = iter(heard)
+        return [list(islice(in_order, len(run))) for run in runs]
 
 
 def describe_neighbours(runs: Sequence[Sequence[Choices]], word_model: WordModel) -> Examples:
