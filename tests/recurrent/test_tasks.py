@@ -147,3 +147,18 @@ def test_unfit_data_is_refused_with_its_cause(run, tmp_path, recipe, name, conte
     (tmp_path / name).write_bytes(content)
     with pytest.raises(XlitError, match=message):
         run(recipe, tmp_path / "run", data=tmp_path / name)
+
+
+def test_the_language_model_reads_the_encoding_that_is_named(run, tmp_path):
+    (tmp_path / "a.txt").write_text("\n".join(DOCUMENTS[:60]), encoding="utf-16")
+    settings = {
+        "data": tmp_path / "a.txt",
+        "held_out": 3,
+        "batch_size": 2,
+        "config": {"hidden_size": 8},
+        "max_steps": 1,
+    }
+    with pytest.raises(XlitError, match="--encoding"):
+        run("hindi-lm-small", tmp_path / "run", **settings)
+    folder = run("hindi-lm-small", tmp_path / "run", encoding="utf-16", **settings)
+    assert "का" in (folder / "tokenizer.json").read_text(encoding="utf-8")

@@ -14,6 +14,7 @@ class Settings:
     model: Annotated[str | None, "A model folder, a Hub id or 'bundled' to continue from."] = None
     config: Annotated[dict[str, Any], "Fields of the model's config, as in d_model=128."] = field(default_factory=dict)
     dropout: Annotated[float | None, "The config's dropout."] = None
+    encoding: Annotated[str, "The encoding of text files."] = "utf-8"
     seed: Annotated[int, "Decides the first weights, the order of the data and the dropout."] = 0
 
     batch_size: Annotated[int, "Examples in a step, over all processes and accumulation."] = 1024
@@ -72,5 +73,6 @@ class Settings:
 FREE_ON_RESUMING = frozenset({
     "recipe", "output_dir", "max_steps", "max_minutes", "gradient_accumulation_steps", "gradient_checkpointing",
     "mixed_precision", "compile", "cuda_graph", "logging_steps", "eval_steps", "save_steps", "report_to", "credit",
+    "encoding",
 })  # fmt: skip
 """A change to any other setting makes it another run."""

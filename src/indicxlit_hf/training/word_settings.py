@@ -16,7 +16,6 @@ class WordSettings(Settings):
     directions: Annotated[list[Literal["native", "roman"]], "What the model learns to write."] = field(
         default_factory=lambda: ["native", "roman"]
     )
-    encoding: Annotated[str, "The encoding of text files."] = "utf-8"
     cache_dir: Annotated[str | None, "Where pairs are kept once read; by default under HF_HOME."] = None
     temperature: Annotated[float, "1 draws languages by their size, and more evens them out."] = 1.5
     weights: list[dict[str, Any]] = field(default_factory=list)

@@ -29,7 +29,7 @@ _EVALUATED_TOGETHER = 16
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(common.Settings):
-    data: Annotated[str, "A Hub data set, Parquet or JSON Lines with a 'text' column, or a text file."] = ""
+    data: Annotated[str, "A Hub data set, a table with a 'text' column, or a text file."] = ""
     data_dir: Annotated[str | None, "The folder to read within a data set."] = None
     lang: Annotated[str, "The language of the text."] = ""
     tokenizer: Annotated[Kind, "What a token is."] = "bpe"
@@ -55,7 +55,14 @@ class LanguageModelTask(Task):
     def __init__(self, settings: Any, accelerator: Any) -> None:
         super().__init__(settings, accelerator)
         self._lang = find_language(settings.lang).code
-        self._prose = Prose(settings.data, self._lang, settings.data_dir, settings.window_characters, settings.held_out)
+        self._prose = Prose(
+            settings.data,
+            self._lang,
+            settings.data_dir,
+            settings.window_characters,
+            settings.held_out,
+            settings.encoding,
+        )
         self._first = self._prose.window()
         if not all(self._first.documents.values()):
             count = sum(map(len, self._first.documents.values()))

@@ -33,7 +33,6 @@ Translations = dict[str, list[str]]
 @dataclass(frozen=True, kw_only=True)
 class Settings(common.Settings):
     data: Annotated[str, "A file, a folder or a Hub data set of English sentences and their translations."] = ""
-    encoding: Annotated[str, "The encoding of text files."] = "utf-8"
     lang: Annotated[str, "The language to translate into."] = ""
     tokenizer: Annotated[Kind, "What a token is."] = "bpe"
     vocab_size: Annotated[int, "The most tokens to learn for each side, or for both with --joint."] = 1000
