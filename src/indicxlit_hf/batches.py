@@ -19,9 +19,8 @@ def take(items: Iterator[Item], most: int, size: Callable[[Item], int], room: in
     return taken
 
 
-def growing(most: int) -> Iterator[int]:
+def growing(size: int, most: int) -> Iterator[int]:
     """Sizes of batches. Large ones are more efficient, so they double for as long as progress still shows often."""
-    size = max(1, most // 32)
     while True:
         start = time.monotonic()
         yield size

@@ -8,6 +8,11 @@ from indicxlit_hf.files.documents import convert_document
 from indicxlit_hf.files.formats import DOCUMENTS as KINDS
 
 
+def read_in_chunks(monkeypatch, size):
+    for name, value in {"_FIRST_BYTES": 1, "_MOST_BYTES": size, "_LONG_LINE": size}.items():
+        monkeypatch.setattr(source, name, value)
+
+
 def shout(texts):
     """Changes letters, digits and stops, as going to native script with all options does."""
     return [text.upper().replace("1", "१").replace(".", "।") for text in texts]
@@ -98,7 +103,7 @@ def test_the_pieces_of_any_document_add_up_to_it(convert, kind, text):
 def test_html_is_read_alike_however_it_is_cut(convert, text, size):
     whole = convert(text, "html")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(source, "_CHUNK_BYTES", size)
+        read_in_chunks(patch, size)
         assert convert(text, "html") == whole
 
 
@@ -114,7 +119,7 @@ def test_markdown_is_read_alike_however_it_is_cut(convert, lines, size):
 
 
 def test_a_long_line_streams_in_whole_words_and_an_endless_word_is_refused(convert, monkeypatch):
-    monkeypatch.setattr(source, "_CHUNK_BYTES", 16)
+    read_in_chunks(monkeypatch, 16)
     monkeypatch.setattr(source, "LONGEST_LINE", 100)
     pieces = convert("भारत " * 100, "text", lambda texts: [f"{text}|" for text in texts]).split("|")
     assert max(map(len, pieces)) < 40 and {word for piece in pieces for word in piece.split()} == {"भारत"}

@@ -16,7 +16,7 @@ StrPath = str | os.PathLike[str]
 BOM = "\ufeff"
 LONGEST_LINE = 16_000_000
 """In characters. It is also the limit for a cell."""
-_CHUNK_BYTES = 2_000_000
+_FIRST_BYTES, _MOST_BYTES, _LONG_LINE = 64_000, 8_000_000, 2_000_000
 
 
 class Source:
@@ -53,10 +53,11 @@ class Source:
                 fcntl.fcntl(self.file, fcntl.F_SETPIPE_SZ, 1 << 20)
         rest = ""
         with self.decoding():
-            for text in codecs.iterdecode(takewhile(bool, map(self.file.read1, growing(_CHUNK_BYTES))), self.encoding):
+            reads = map(self.file.read1, growing(_FIRST_BYTES, _MOST_BYTES))
+            for text in codecs.iterdecode(takewhile(bool, reads), self.encoding):
                 rest += text
                 cut = text.rfind("\n")
-                if cut < 0 and len(rest) > _CHUNK_BYTES:
+                if cut < 0 and len(rest) > _LONG_LINE:
                     cut = max(map(text.rfind, ending))
                 if cut >= 0:
                     cut += len(rest) - len(text) + 1

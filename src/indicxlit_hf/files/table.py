@@ -171,4 +171,4 @@ def as_texts(rows: Iterable[Row]) -> list[list[str]]:
 
 
 def _in_batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
-    return takewhile(bool, (take(rows, most, Row.size) for most in growing(BATCH_ROWS)))
+    return takewhile(bool, (take(rows, most, Row.size) for most in growing(BATCH_ROWS // 32, BATCH_ROWS)))
