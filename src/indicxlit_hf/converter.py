@@ -3,7 +3,6 @@
 import threading
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 
@@ -15,6 +14,7 @@ from .ranking.choices import Choices, best_combinations
 from .ranking.ranker import Ranker
 from .ranking.readings import with_readings
 from .search.beam import Beam
+from .search.crew import Crew
 from .search.decoder import Candidates, Decoder
 from .text.words import Word, read_word
 
@@ -44,7 +44,7 @@ class Converter:
         return [read_word(word, to, language, self.decoder.vocabulary.letters, scholarly) for word in typed]
 
     def begin(
-        self, words: set[Word], to: Direction, language: Language, wanted: int, pool: Executor
+        self, words: set[Word], to: Direction, language: Language, wanted: int, crew: Crew
     ) -> Callable[[], dict[Word, Choices]]:
         """Start on the words. Calling the result gives `wanted` outputs or more for each, if the model finds them."""
         self.folder.require_direction(to)
@@ -53,7 +53,7 @@ class Converter:
         found = self._recall(short_words, purpose)
         # Longest first, so that the threads end together.
         new = sorted(short_words.difference(found), key=lambda word: -len(word.spelling))
-        results = self.decoder.begin(partial(self._decode, to=to, language=language, wanted=wanted), new, pool)
+        results = self.decoder.begin(partial(self._decode, to=to, language=language, wanted=wanted), new, crew)
 
         def finish() -> dict[Word, Choices]:
             self._remember(decoded := dict(zip(new, results, strict=True)), purpose)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from .converter import Converter
 from .languages import Language
 from .ranking.choices import Choices
 from .route import Route
+from .search.crew import Crew
 from .text.schemes import is_scholarly
 from .text.splitting import Sentence
 
@@ -32,10 +32,10 @@ class Lookup:
     route: Route
     wanted: int
     converter_of: Callable[[Language], Converter]
-    pool: Executor
+    crew: Crew
 
     def batches(self, lines: Iterator[str]) -> Iterator[tuple[list[Sentence], list[list[Choices]]]]:
-        """Work a batch ahead, so that the pool decodes while this thread splits lines and the caller joins them."""
+        """Work a batch ahead, so that the other threads decode while this one splits and joins lines."""
         found: Found = {False: {}, True: {}}
         batch = self._begin(lines, None)
         while batch:
@@ -62,7 +62,7 @@ class Lookup:
     def _begin_words(self, language: Language, typed: list[str], scholarly: bool) -> Callable[[], dict[str, Choices]]:
         converter, to = self.converter_of(language), self.route.to
         words = converter.read(typed, to, language, scholarly)
-        finish = converter.begin({word for word in words if word.spelling}, to, language, self.wanted, self.pool)
+        finish = converter.begin({word for word in words if word.spelling}, to, language, self.wanted, self.crew)
 
         def by_typed() -> dict[str, Choices]:
             converted = finish()

@@ -204,8 +204,8 @@ class Transliterator:
     ) -> Iterator[tuple[Sentence, list[Choices]]]:
         """Each line, split, with the ranked outputs for each of its words."""
         context = self._context(route.languages[0]) if route.to == "native" else None
-        with self._converters[None].decoder.threads() as pool:
-            for sentences, choices in Lookup(route, wanted, self._converter, pool).batches(lines):
+        with self._converters[None].decoder.crew() as crew:
+            for sentences, choices in Lookup(route, wanted, self._converter, crew).batches(lines):
                 if context:
                     hear_neighbours(context, route.languages[0], sentences, choices, before or repeat([]))
                 yield from zip(sentences, choices, strict=True)

@@ -2,8 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import TypeVar
@@ -16,6 +14,7 @@ from ..languages import Script
 from ..models.folder import ModelFolder, damaged
 from ..text.spelling import tidy
 from .beam import Beam, force, search
+from .crew import Crew
 from .int8.network import Int8Network
 from .int8.weights import can_run
 from .network import Network
@@ -106,26 +105,20 @@ class Decoder:
                     results[at] = row[:length]
         return results
 
+    def crew(self) -> Crew:
+        return Crew(self.network.workers)
+
     def share_out(self, job: Job[Item, Result], items: Sequence[Item]) -> list[Result]:
         """Run `job` over slices of `items` on the network's threads, and join the results in order."""
-        with self.threads() as pool:
-            return list(self.begin(job, items, pool))
+        with self.crew() as crew:
+            return list(self.begin(job, items, crew))
 
-    @contextmanager
-    def threads(self) -> Iterator[Executor]:
-        """A pool for one call, because threads do not survive a fork. They start only when there is work to share."""
-        pool = ThreadPoolExecutor(self.network.workers)
-        try:
-            yield pool
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-    def begin(self, job: Job[Item, Result], items: Sequence[Item], pool: Executor) -> Iterator[Result]:
-        """As `share_out`, but without waiting. Work that is not shared is done when its results are read."""
+    def begin(self, job: Job[Item, Result], items: Sequence[Item], crew: Crew) -> Iterator[Result]:
+        """As `share_out`, but without waiting."""
         workers = self.network.workers
         rounds = -(-len(items) // (workers * self.network.batch_words * _JOB_BATCHES))
         slices = equal_parts(items, min(workers * rounds, -(-len(items) // _FEWEST_TO_SHARE)))
-        return chain.from_iterable(pool.map(job, slices) if workers > 1 and len(slices) > 1 else map(job, slices))
+        return chain.from_iterable(crew.map(job, slices))
 
 
 def _batches(words: Sequence[str], most: int) -> list[Sequence[int]]:

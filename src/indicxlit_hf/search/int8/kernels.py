@@ -13,8 +13,8 @@ HEADS = 4
 QUERY, KEY_VALUE, OUTPUT, CROSS_QUERY, CROSS_OUTPUT, EXPAND, CONTRACT = range(7)
 """The products of a layer, as rows of its plan."""
 POSITION, FIRST, COUNT, PATH = range(4)
-"""The columns of a row's trail: its last token's position, the first row and the number of its word's source tokens, and
-from `PATH` on the rows of its own tokens so far."""
+"""The columns of a row's trail: its last token's position, the first row and the number of its word's source tokens,
+and from `PATH` on the rows of its own tokens so far."""
 
 _ROUNDER = 1.5 * 2**23  # adding it to a small float leaves the nearest integer in the low bits
 _GELU_LIMIT = 3.7

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import get_ident
 
 import numpy as np
 
@@ -27,7 +28,8 @@ class Int8Network:
         self.memory = tuple(checkpoint.memory(decoder_layers))
         self._logits = checkpoint.logits()
         self._heads: dict[tuple[int, ...], Products] = {}
-        self._idle: list[Int8Steps] = []  # kept, because touching fresh memory costs as much as filling it
+        # Kept, because touching fresh memory costs as much as filling it; by thread, whose core may still cache it.
+        self._idle: dict[int, Int8Steps] = {}
 
     @contextmanager
     def start(self, sources: np.ndarray, lengths: np.ndarray, outputs: tuple[int, ...]) -> Iterator["Int8Steps"]:
@@ -36,12 +38,12 @@ class Int8Network:
             # What all rows share does not change a softmax, and would only add rounding noise.
             self._heads[outputs] = pack([Linear(weight - weight.mean(axis=0), bias)])
         try:
-            steps = self._idle.pop()
-        except IndexError:
+            steps = self._idle.pop(get_ident(), None) or self._idle.popitem()[1]
+        except KeyError:
             steps = Int8Steps(self)
         steps.encode(sources, lengths, self._heads[outputs])
         yield steps
-        self._idle.append(steps)
+        self._idle[get_ident()] = steps
 
 
 class _Store:
