@@ -22,7 +22,7 @@ from indicxlit_hf.languages import find_language
 from indicxlit_hf.text.normalising import normalise_native
 from indicxlit_hf.text.splitting import native_splitter
 
-HINDI = find_language("hi")
+HINDI, ROUNDS = find_language("hi"), 5
 # A process's peak memory starts at that of its parent, so a small one starts the command and reports on it.
 MEASURE = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
@@ -81,11 +81,15 @@ def main() -> None:
         run_ours(text, first, cores)  # the first run after installing compiles the kernels
         text.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
         show("indicxlit --no-rank, 1 core", *run_ours(text, first, cores[:1], "--no-rank"))
-        show("indicxlit, 1 core", *(one := run_ours(text, first, cores[:1])))
+        # In turns, so that a slow spell of the machine falls on both alike.
+        rounds = [(run_ours(text, first, cores[:1]), run_ours(text, second, cores[:2])) for _ in range(ROUNDS)]
+        one, two = (sorted(runs)[ROUNDS // 2] for runs in zip(*rounds, strict=True))
+        show("indicxlit, 1 core", *one)
         if len(cores) > 1:
-            show("indicxlit, 2 cores", *(two := run_ours(text, second, cores[:2])))
+            show("indicxlit, 2 cores", *two)
             output = "the same" if first.read_bytes() == second.read_bytes() else "DIFFERENT"
             print(f"\nTwo cores are {one[0] / two[0]:.2f}x one, and their output is {output}.")
+            print("Round by round:", ", ".join(f"{one[0] / two[0]:.2f}x" for one, two in rounds))
 
 
 if __name__ == "__main__":
