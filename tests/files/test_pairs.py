@@ -1,4 +1,5 @@
 import json
+from itertools import product
 
 import openpyxl
 import pyarrow as pa
@@ -183,3 +184,14 @@ def test_any_text_gives_pairs_or_a_message(tmp_path_factory, parts, ending):
         assert all(pair.roman and pair.native for pair in read_pairs_file(path))
     except XlitError as error:
         assert path.name in str(error)
+
+
+@pytest.mark.parametrize("top", ["", "roman\tnative\n", "Names\n\nroman\tnative\n"])
+@pytest.mark.parametrize("between", [0, 1, 300])
+@pytest.mark.parametrize(
+    ("opens", "closes"), list(product([('"ram', "राम"), ("ram", '"राम')], [('das"', "दास"), ("das", 'दास"')]))
+)
+def test_stray_quotes_in_a_tsv_swallow_no_rows(tmp_path, top, between, opens, closes):
+    rows = [("ghar", "घर"), opens, *[("naam", "नाम")] * between, closes, ("jal", "जल")]
+    (path := tmp_path / "a.tsv").write_text(top + "".join("\t".join(row) + "\n" for row in rows), encoding="utf-8")
+    assert [pair[:2] for pair in read_pairs_file(path)] == rows

@@ -70,22 +70,25 @@ class DelimitedTable(Table):
                 taken.append(line)
                 yield line
 
-        number = 1
+        number, width = 1, 0
         while True:
             try:
                 for values in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
+                    if len(taken) > 1 and separator == "\t" and _are_rows(taken, width if width > 1 else len(values)):
+                        break  # two stray quotes would make one cell of all the rows between them
                     yield Row(number, values, "".join(taken))
-                    number += len(taken)
+                    number, width = number + len(taken), max(width, len(values))
                     taken.clear()
-                return
+                else:
+                    return
             except csv.Error as error:
                 if separator != "\t":
                     raise self.error(number, "a quote is not closed, or text follows the closing quote.") from error
-                # Most programs write TSV without quoting, so there such a quote is part of the text.
-                yield Row(number, _Unquoted(taken[0].rstrip("\r\n").split(separator)), taken[0])
-                number += 1
-                returned.extendleft(reversed(taken[1:]))
-                taken.clear()
+            # Most programs write TSV without quoting, so there such a quote is part of the text.
+            yield Row(number, _Unquoted(taken[0].rstrip("\r\n").split(separator)), taken[0])
+            number += 1
+            returned.extendleft(reversed(taken[1:]))
+            taken.clear()
 
     def _fit(self, top: list[str], separator: str, find_start: FindStart) -> tuple[bool, bool, int]:
         """How well a separator explains the first lines: the table is found, and many rows have one width."""
@@ -114,6 +117,10 @@ def quoted(text: str, separator: str) -> str:
     if separator in text or '"' in text or "\n" in text or "\r" in text:
         return '"' + text.replace('"', '""') + '"'
     return text
+
+
+def _are_rows(lines: list[str], width: int) -> bool:
+    return width > 1 and all(line.count("\t") == width - 1 for line in lines if line.strip())
 
 
 def _start(head: list[Row], find_start: FindStart) -> Start | None:
