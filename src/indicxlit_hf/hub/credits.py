@@ -27,6 +27,11 @@ CREDITS = {
         "[Person names from Wikidata](https://github.com/steveash/NETransliteration-COLING2018), by Merhav and Ash: "
         "CC0."
     ),
+    "enamdict": (
+        "Foreign names from [ENAMDICT/JMnedict](https://www.edrdg.org/enamdict/enamdict_doc.html), by the Electronic "
+        "Dictionary Research and Development Group: CC BY-SA 3.0, under "
+        "[its licence](https://www.edrdg.org/edrdg/licence.html)."
+    ),
     "tatoeba": "Sentences by the contributors of [Tatoeba](https://tatoeba.org): CC BY 2.0 FR.",
     "sangraha": "[Sangraha](https://huggingface.co/datasets/ai4bharat/sangraha), by AI4Bharat.",
 }
