@@ -18,8 +18,7 @@ from indicxlit_hf.evaluation.report import markdown_table
 from indicxlit_hf.files.pairs import read_pairs_file
 from indicxlit_hf.files.rows import write_rows
 
-BASELINE, SCORING = "CTranslate2", "CTranslate2, scoring both ways"
-WORDS_A_REQUEST = 10_000
+WORDS_A_REQUEST, RIVAL_WORDS = 10_000, 2000
 
 
 def distinct_pairs(lang, to, count):
@@ -75,7 +74,7 @@ def commands(pairs, lang, to, rank, folder):
 
 
 def measure(given, folder):
-    """For each interface: the seconds for one word, for ten, and for all."""
+    """For each interface: the seconds for one word, for ten and for all, and the ratio to CTranslate2."""
     pairs, lang = distinct_pairs(given.lang, given.to, given.words + 500), given.lang
     if len(pairs) < given.words + 500:
         raise SystemExit(f"Pass --words {len(pairs) - 500} or fewer: {lang} has no more.")
@@ -83,25 +82,49 @@ def measure(given, folder):
     singles, tens, words = list(pairs)[:100], list(pairs)[100:500], list(pairs)[500:]
     sentences = [" ".join(tens[start : start + 10]) for start in range(0, len(tens), 10)]
     baseline = quickest_ctranslate2(tens, lang, 1)
+    # Whole batches of like length, as CTranslate2 would form them from all the words.
+    ordered, size = sorted(words, key=len), baseline.batch_size
+    starts = range(0, len(words), size * max(1, len(words) // RIVAL_WORDS))
+    sample = [word for start in starts for word in ordered[start + (starts.step - size) // 2 :][:size]]
+
+    def convert(texts):
+        baseline.candidates(" ".join(texts).split(), lang)
+
+    def score(texts):
+        baseline.score([pairs[word] for word in " ".join(texts).split()], lang)
 
     def chosen(interfaces):
         return {name: each for name, each in interfaces.items() if name in (given.only or interfaces)}.items()
 
-    def times(call):
-        small = (statistics.median(seconds(partial(call, [text])) for text in texts) for texts in (singles, sentences))
-        return *small, seconds(partial(call, words))
+    def small(call):
+        return [statistics.median(seconds(partial(call, [text])) for text in texts) for texts in (singles, sentences)]
 
-    yield BASELINE, times(lambda texts: baseline.candidates(" ".join(texts).split(), lang))
+    def pace(rival):
+        """Its seconds for all the words, by their letters."""
+        return seconds(partial(rival, sample)) * len("".join(words)) / len("".join(sample))
+
+    paces = [pace(convert)]
+
+    def beside(work):
+        """A machine's speed drifts over minutes, so CTranslate2 is timed just before and just after each row."""
+        taken = seconds(work)
+        paces.append(pace(convert))
+        return taken, statistics.fmean(paces[-2:]) / taken
+
+    rows = {}
     with loaded(lang, given.to, given.rank) as interfaces:
-        yield from ((name, times(call)) for name, call in chosen(interfaces))
-    by_size = [
-        commands([pairs[word] for word in some], lang, given.to, given.rank, folder / str(size))
-        for size, some in enumerate((singles[:1], tens[:10], words))
-    ]
-    for name, _ in chosen(by_size[0]):
+        rows |= {name: (*small(call), *beside(partial(call, words))) for name, call in chosen(interfaces)}
+    word, sentence, everything = (
+        commands([pairs[word] for word in some], lang, given.to, given.rank, folder / str(at))
+        for at, some in enumerate((singles[:1], tens[:10], words))
+    )
+    for name, work in chosen(everything):
         if name == "check":
-            yield SCORING, times(lambda texts: baseline.score([pairs[word] for word in " ".join(texts).split()], lang))
-        yield name, [seconds(each[name]) for each in by_size]
+            timed = (taken := seconds(work)), pace(score) / taken
+        else:
+            timed = (seconds(work), None) if name == "mine" else beside(work)
+        rows[name] = seconds(word[name]), seconds(sentence[name]), *timed
+    return {"CTranslate2": (*small(convert), statistics.median(paces), 1.0)} | rows
 
 
 def main():
@@ -114,13 +137,12 @@ def main():
     given = parser.parse_args()
     converter.CACHED_WORDS = 0
     with tempfile.TemporaryDirectory() as folder:
-        found = dict(measure(given, Path(folder)))
-    rivals = {"check": SCORING, SCORING: SCORING, "mine": None}
+        found = measure(given, Path(folder))
     rows = [
         {f"{given.words:,} {given.lang} words to {given.to}": name, "words a second": f"{given.words / taken:,.0f}",
-         "ratio": f"{found[rival][2] / taken:.2f}" if (rival := rivals.get(name, BASELINE)) else "",
+         "ratio": f"{ratio:.2f}" if ratio else "",
          "one word, ms": f"{word * 1e3:,.1f}", "ten words, ms": f"{sentence * 1e3:,.1f}"}
-        for name, (word, sentence, taken) in found.items()
+        for name, (word, sentence, taken, ratio) in found.items()
     ]  # fmt: skip
     print(markdown_table(rows))
 
