@@ -24,7 +24,7 @@ from .pairs import read_pairs, splits_of
 SCHEMA = pa.schema([(name, pa.int64() if name == "count" else pa.string()) for name in Pair._fields[:5]])
 BLOCK_ROWS = 1 << 19
 _ROWS_AT_ONCE = 1 << 13
-_FORMAT = 1
+_FORMAT = 2
 
 log = logging.getLogger(__package__)
 
